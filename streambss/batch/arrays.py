@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from streambss.audio.files import Recording
 from streambss.batch import runner
 from streambss.batch.method import Job, Speaker
-from streambss.batch.tracks import track_name
+from streambss.batch.results.tracks import track_name
 from streambss.config import ArrayConfig, load_config
 from streambss.dsp import Real
 from streambss.errors import InputError

@@ -9,7 +9,7 @@ from typing import Any
 
 from streambss.audio.files import Recording
 from streambss.batch.method import Job, Speaker
-from streambss.batch.tracks import Track, track_name
+from streambss.batch.results.tracks import Track, track_name
 from streambss.live.output import Output
 from streambss.live.separator import Separator, warm_up
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from streambss.batch.split import Split, Splitter
+from streambss.batch.offline.split import Split, Splitter
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.linalg import matmul, power
 from streambss.dsp.stft import Stft

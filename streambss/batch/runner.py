@@ -7,11 +7,11 @@ from typing import Any
 
 from streambss.audio.files import STDIN, Recording, open_recording
 from streambss.audio.pcm import Layout
-from streambss.batch.folders import RESULT, check_folder, staged
 from streambss.batch.live import Live
 from streambss.batch.method import Job, Method
-from streambss.batch.offline import SPLITTERS, Offline
-from streambss.batch.timeline import check_plot, write_plot, write_rttm
+from streambss.batch.offline.windowed import SPLITTERS, Offline
+from streambss.batch.results.folders import RESULT, check_folder, staged
+from streambss.batch.results.timeline import check_plot, write_plot, write_rttm
 from streambss.errors import InputError, StreambssError
 
 METHODS: dict[str, type[Method]] = {**dict.fromkeys(SPLITTERS, Offline), "live": Live}

@@ -70,7 +70,7 @@ def command(
     if jobs is not None and not 1 <= jobs <= 1024:
         raise InputError(f"--jobs is {jobs}; give 1 to 1024")
 
-    from streambss.batch.inputs import listed, recordings
+    from streambss.batch.corpus.inputs import listed, recordings
     from streambss.batch.method import Job
     from streambss.batch.runner import check_options
 
@@ -101,11 +101,11 @@ def _one(job: "Job") -> None:
 
 
 def _many(jobs: list["Job"], processes: int | None, scheduler: str | None) -> None:
-    from streambss.batch import corpus, workers
-    from streambss.batch.folders import swept
+    from streambss.batch.corpus import attempts, workers
+    from streambss.batch.results.folders import swept
     from streambss.cli.console import progress_bar
 
-    left, codes = [job for job in jobs if not corpus.finished(job)], []
+    left, codes = [job for job in jobs if not attempts.finished(job)], []
     outcomes = (
         workers.on_cluster(left, scheduler) if scheduler else workers.on_cores(left, processes)
     )

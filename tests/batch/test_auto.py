@@ -7,8 +7,9 @@ import soundfile as sf
 from scipy import signal
 
 from streambss import ArrayConfig, InputError, separate
-from streambss.batch import runner, windows
+from streambss.batch import runner
 from streambss.batch.method import Job
+from streambss.batch.offline import windows
 from streambss.config import Config
 from streambss.demo import room
 from streambss.demo.score import match, sdr

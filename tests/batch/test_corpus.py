@@ -8,8 +8,8 @@ import pytest
 import soundfile as sf
 from distributed import Client, LocalCluster
 
-from streambss.batch.folders import staged, swept
-from streambss.batch.inputs import listed, recordings
+from streambss.batch.corpus.inputs import listed, recordings
+from streambss.batch.results.folders import staged, swept
 from streambss.errors import InputError
 from tests.batch.support import RATE, overlapping
 from tests.support import STREAMBSS, assert_refused, streambss, wait_for

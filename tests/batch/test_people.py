@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from streambss.batch.people import people_at
-from streambss.batch.places import Place
+from streambss.batch.offline.people import people_at
+from streambss.batch.offline.places import Place
 from streambss.batch.turns import Turns
 from streambss.models.voice import Voice
 

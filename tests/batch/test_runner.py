@@ -12,8 +12,8 @@ from scipy.signal import resample_poly
 
 from streambss import Separator
 from streambss.batch import runner
-from streambss.batch.folders import folder_names
 from streambss.batch.method import Job
+from streambss.batch.results.folders import folder_names
 from streambss.config import load_config
 from streambss.demo import room
 from streambss.demo.score import match

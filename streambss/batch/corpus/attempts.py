@@ -9,8 +9,8 @@ from logging.handlers import BufferingHandler
 from typing import Any
 
 from streambss.batch import runner
-from streambss.batch.folders import RESULT
 from streambss.batch.method import Job
+from streambss.batch.results.folders import RESULT
 from streambss.errors import StreambssError
 
 MOST_WARNINGS = 1000  # about one recording

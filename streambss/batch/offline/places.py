@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from streambss.batch.split import Split
+from streambss.batch.offline.split import Split
 from streambss.batch.turns import Turns
 from streambss.dsp import TINY, Complex
 from streambss.dsp.linalg import power

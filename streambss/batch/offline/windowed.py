@@ -12,14 +12,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from streambss.audio.files import Recording
-from streambss.batch import auto, echo, paper
+from streambss.batch import paper
 from streambss.batch.method import Job, Speaker
-from streambss.batch.people import Person, people_at
-from streambss.batch.places import Place, Places
-from streambss.batch.seating import seated
-from streambss.batch.split import Splitter
-from streambss.batch.tracks import Track, track_name
-from streambss.batch.windows import Window, windows
+from streambss.batch.offline import auto, echo
+from streambss.batch.offline.people import Person, people_at
+from streambss.batch.offline.places import Place, Places
+from streambss.batch.offline.seating import seated
+from streambss.batch.offline.split import Splitter
+from streambss.batch.offline.windows import Window, windows
+from streambss.batch.results.tracks import Track, track_name
 from streambss.dsp import Real
 from streambss.live.wiring import Wiring
 

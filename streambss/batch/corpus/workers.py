@@ -15,7 +15,7 @@ from pathlib import Path
 import numba
 
 from streambss.audio.files import STDIN
-from streambss.batch.corpus import Outcome, attempt, failure
+from streambss.batch.corpus.attempts import Outcome, attempt, failure
 from streambss.batch.method import Job
 from streambss.errors import InputError, StreambssError
 

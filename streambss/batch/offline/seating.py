@@ -3,9 +3,9 @@
 import numpy as np
 
 from streambss.batch.method import Speaker
-from streambss.batch.people import Person
-from streambss.batch.places import HERTZ, Place
-from streambss.batch.tracks import track_name
+from streambss.batch.offline.people import Person
+from streambss.batch.offline.places import HERTZ, Place
+from streambss.batch.results.tracks import track_name
 from streambss.live.seats import seat_at
 from streambss.live.wiring import Wiring
 from streambss.models.direction import direction

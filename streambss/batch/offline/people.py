@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streambss.batch.places import Place
+from streambss.batch.offline.places import Place
 from streambss.batch.turns import Turns
 from streambss.models.voice import Voice
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from streambss.audio.files import STDIN
-from streambss.batch.folders import OURS, RESULT, folder_names
+from streambss.batch.results.folders import OURS, RESULT, folder_names
 from streambss.errors import InputError
 
 AUDIO = {".wav", ".flac", ".w64", ".rf64", ".aif", ".aiff", ".caf", ".ogg", ".opus", ".sph", ".mp3"}

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from streambss.batch.split import Split
+from streambss.batch.offline.split import Split
 from streambss.dsp import Complex, Real
 from streambss.dsp.linalg import matmul
 from streambss.dsp.stft import Stft

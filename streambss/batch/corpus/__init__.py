@@ -1,0 +1,1 @@
+"""Many recordings in one run: finding them, and sharing them among workers."""
