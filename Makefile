@@ -17,6 +17,7 @@ test: $(UV)
 lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
+	$(RUN) lint-imports --no-cache --no-logo
 	$(RUN) --all-extras mypy
 
 setup: $(UV)
