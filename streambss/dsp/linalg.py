@@ -1,141 +1,181 @@
-"""Linear algebra on one small matrix per frequency bin, with the bins as SIMD lanes."""
+"""Linear algebra on one small matrix per frequency bin, with the bins as SIMD lanes.
+
+Where `lags` are given, each frame stands for the frames that many before it, side by side. That
+stack is never built, and before the first frame there is silence.
+"""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.kernel import kernel, packed
+from streambss.dsp.lanes import WIDTH, lanes, load, store, tile
 
-LANES, BATCH = 64, 16  # bins and frames worked on together, so that they stay in the cache
+RUN = 16  # frames that are worked on together, so that they stay in the first cache
 PIVOT_FLOOR = 1e-7  # of a pivot's starting value: below this float32 holds only rounding
 
+Lags = NDArray[np.uintp]
+
+
+@register_jitable
+def _gather(x: Complex, first: Any, low: int, run: Any) -> None:
+    """Fill a (channels, frames) tile from that frame and bin on."""
+    for t in range(min(run.shape[1], len(x) - first)):
+        for m in range(len(run)):
+            run[m, t] = load(x, (first + t, m, low)) if first + t >= 0 else lanes(0)
+
 
 @kernel
-def _covariance(x: Complex, weights: Real) -> Complex:
-    frames, size, bins = x.shape
-    out = np.empty((size, size, bins), np.complex64)
-    rows = np.zeros((size, BATCH, 2, LANES), np.float32)  # real and imaginary parts apart
-    sums, roots = np.empty((size, size, 2, LANES), np.float32), np.empty(LANES, np.float32)
-    for low in range(0, bins, LANES):
-        count = min(LANES, bins - low)
-        sums[:] = 0
-        for first in range(0, frames, BATCH):
-            batch = min(BATCH, frames - first)
-            for t in range(batch):
-                weight = weights[first + t, low:]
-                for f in range(count):
-                    roots[f] = np.sqrt(weight[f])
+def _covariance(x: Complex, weights: Real, lags: Lags) -> Complex:
+    frames, channels, bins = x.shape
+    sets, size, depth = len(weights), len(lags) * channels, np.intp(lags.max())
+    out, starts = np.empty((sets, size, size, bins), np.complex64), lags.max() - lags
+    run, sums = tile(channels, depth + RUN), tile(sets, size, size)
+    weight, left, flat = tile(RUN), tile(RUN), weights.shape[2] == 1
+    for low in range(0, bins, WIDTH):
+        for first in range(0, max(frames, 1), RUN):
+            _gather(x, first - depth, low, run)
+            count = min(RUN, frames - first)
+            for k in range(sets):
+                for t in range(count):
+                    at = k, first + t, 0 if flat else low
+                    weight[t] = lanes(weights[at]) if flat else load(weights, at)
                 for i in range(size):
-                    row = x[first + t, i, low:]
-                    for f in range(count):
-                        rows[i, t, 0, f] = row[f].real * roots[f]
-                        rows[i, t, 1, f] = row[f].imag * roots[f]
-            rows[:, batch : batch + -batch % 4] = 0
+                    start, m, j = starts[i // channels], i % channels, 0
+                    for t in range(count):
+                        left[t] = np.conj(run[m, start + np.uintp(t)]) * np.real(weight[t])
+                    for start in starts:
+                        for m in range(min(channels, i + 1 - j)):
+                            total = sums[k, i, j] if first else lanes(0)
+                            for t in range(count):
+                                total += left[t] * run[m, start + np.uintp(t)]
+                            sums[k, i, j], j = total, j + 1
+        for k in range(sets):
             for i in range(size):
-                for j in range(i + 1):
-                    a, b, total = rows[i], rows[j], sums[i, j]
-                    for t in range(0, batch, 4):
-                        for f in range(LANES):
-                            re, im = total[0, f], total[1, f]
-                            for n in range(4):
-                                u = np.uintp(t + n)
-                                re += a[u, 0, f] * b[u, 0, f] + a[u, 1, f] * b[u, 1, f]
-                                im += a[u, 0, f] * b[u, 1, f] - a[u, 1, f] * b[u, 0, f]
-                            total[0, f], total[1, f] = re, im
-        for i in range(size):
-            for j in range(i + 1):
-                lower, upper, total = out[i, j, low:], out[j, i, low:], sums[i, j]
-                for f in range(count):
-                    lower[f] = complex(total[0, f], total[1, f] * np.float32(i != j))
-                for f in range(count):
-                    upper[f] = lower[f].conjugate()
+                store(out, (k, i, i, low), np.real(sums[k, i, i]))
+                for j in range(i):
+                    store(out, (k, i, j, low), sums[k, i, j])
+                    store(out, (k, j, i, low), np.conj(sums[k, i, j]))
     return out
 
 
 @kernel
-def _matmul(a: Complex, b: Complex) -> Complex:
-    out = np.zeros((a.shape[0], b.shape[1], a.shape[2]), np.complex64)
-    for i in range(a.shape[0]):
-        for j in range(b.shape[1]):
-            total = out[i, j]
-            for k in range(a.shape[1]):
-                left, right = a[i, k], b[k, j]
-                for f in range(len(total)):
-                    total[f] += left[f] * right[f]
+def _matmul(a: Complex, b: Complex, lags: Lags) -> Complex:
+    frames, channels, bins = a.shape
+    columns, depth, starts = b.shape[1], np.intp(lags.max()), lags.max() - lags
+    out = np.empty((frames, columns, bins), np.complex64)
+    run, right = tile(channels, depth + min(RUN, frames)), tile(columns, len(b))
+    for low in range(0, bins, WIDTH):
+        _gather(b, 0, low, right)
+        for first in range(0, frames, RUN):
+            _gather(a, first - depth, low, run)
+            for j in range(columns):
+                for t in range(min(RUN, frames - first)):
+                    total = lanes(0)
+                    for n, start in enumerate(starts):
+                        for m in range(channels):
+                            k = np.uintp(n * channels + m)
+                            total += run[m, start + np.uintp(t)] * right[j, k]
+                    store(out, (first + t, j, low), total)
     return out
 
 
+@register_jitable
+def form(frame: Any, matrix: Any) -> Any:
+    """x A x^H, for a tile of one frame and one of a Hermitian matrix's transpose."""
+    total = lanes(0)
+    for i in range(len(frame)):
+        row = np.conj(frame[i]) * np.real(matrix[i, i]) * 0.5
+        for j in range(i):
+            row += np.conj(frame[j]) * matrix[j, i]
+        total += np.real(frame[i] * row)
+    return total * 2
+
+
 @kernel
-def _quadratic(x: Complex, matrix: Complex) -> Real:
-    frames, size, bins = x.shape
-    out = np.zeros((frames, bins), np.float32)
-    for t in range(frames):
-        total = out[t]
-        for i in range(size):
-            for j in range(i + 1):
-                a, m, b, count = x[t, i], matrix[i, j], x[t, j], np.float32(1 + (i != j))
-                for f in range(bins):
-                    total[f] += count * (a[f] * m[f] * b[f].conjugate()).real
+def _quadratic(x: Complex, matrices: Complex) -> Real:
+    frames, channels, bins = x.shape
+    out = np.empty((len(matrices), frames, bins), np.float32)
+    frame, each = tile(channels), tile(len(matrices), channels, channels)
+    for low in range(0, bins, WIDTH):
+        for k in range(len(matrices)):
+            _gather(matrices[k], 0, low, each[k])
+        for t in range(frames):
+            for m in range(channels):
+                frame[m] = load(x, (t, m, low))
+            for k in range(len(matrices)):
+                store(out, (k, t, low), form(frame, each[k]))
     return out
 
 
 @kernel
 def _solve(matrix: Complex, right: Complex, ridge: Real) -> tuple[Complex, Real]:
-    """Cholesky, then both substitutions. Also returns the pivots, whose product is det."""
+    """Cholesky, then both substitutions. Also returns the pivots, whose product is det.
+    Rows past `size` hold right^H, which the factorisation forward-substitutes for free."""
     size, columns, bins = right.shape
     out, pivots = np.empty_like(right), np.empty((size, bins), np.float32)
-    # Real and imaginary parts apart. Rows past `size` hold right^H, which the factorisation
-    # forward-substitutes for free.
-    w = np.zeros((size + columns, size, 2, LANES), np.float32)
-    inverse, re, im = np.zeros((size, LANES), np.float32), w[0, 0, 0].copy(), w[0, 0, 0].copy()
-    for low in range(0, bins, LANES):
-        count = min(LANES, bins - low)
+    rows, inverse = tile(size + columns, size), tile(size)
+    for low in range(0, bins, WIDTH):
+        for j in range(size):
+            for i in range(j, size):
+                rows[i, j] = load(matrix, (i, j, low))
+            for c in range(columns):
+                rows[size + c, j] = np.conj(load(right, (j, c, low)))
         for j in range(size):
             for i in range(j, size + columns):
-                given = matrix[i, j, low:] if i < size else right[j, i - size, low:]
-                sign = np.float32(1 if i < size else -1)
-                for f in range(count):
-                    re[f], im[f] = given[f].real, sign * given[f].imag
+                rest = rows[i, j]
                 for k in range(j):
-                    for f in range(LANES):
-                        re[f] -= w[i, k, 0, f] * w[j, k, 0, f] + w[i, k, 1, f] * w[j, k, 1, f]
-                        im[f] -= w[i, k, 1, f] * w[j, k, 0, f] - w[i, k, 0, f] * w[j, k, 1, f]
+                    rest -= rows[i, k] * np.conj(rows[j, k])
                 if i == j:
-                    load, pivot = ridge[low:], pivots[j, low:]
-                    for f in range(count):
-                        pivot[f] = max(re[f], np.float32(PIVOT_FLOOR) * given[f].real) + load[f]
-                        inverse[j, f] = np.float32(1) / np.sqrt(pivot[f])
-                for f in range(LANES):
-                    w[i, j, 0, f], w[i, j, 1, f] = re[f] * inverse[j, f], im[f] * inverse[j, f]
+                    pivot = np.maximum(rest, rows[j, j] * PIVOT_FLOOR) + load(ridge, (low,))
+                    store(pivots, (j, low), pivot)
+                    inverse[j] = lanes(1) / np.sqrt(pivot)
+                rows[i, j] = rest * np.real(inverse[j])
         for c in range(size, size + columns):
             for j in range(size - 1, -1, -1):
-                for f in range(LANES):
-                    re[f], im[f] = w[c, j, 0, f], w[c, j, 1, f]
+                rest = rows[c, j]
                 for k in range(j + 1, size):
-                    for f in range(LANES):
-                        re[f] -= w[c, k, 0, f] * w[k, j, 0, f] - w[c, k, 1, f] * w[k, j, 1, f]
-                        im[f] -= w[c, k, 1, f] * w[k, j, 0, f] + w[c, k, 0, f] * w[k, j, 1, f]
-                for f in range(LANES):
-                    w[c, j, 0, f], w[c, j, 1, f] = re[f] * inverse[j, f], im[f] * inverse[j, f]
-                result = out[j, c - size, low:]
-                for f in range(count):
-                    result[f] = complex(w[c, j, 0, f], -w[c, j, 1, f])
+                    rest -= rows[c, k] * rows[k, j]
+                rows[c, j] = rest * np.real(inverse[j])
+                store(out, (j, c - size, low), np.conj(rows[c, j]))
     return out, pivots
 
 
-def covariance(spectra: Complex, weights: Real | float = 1.0) -> Complex:
-    """X^H diag(weights) X, with weights that broadcast to (frames, bins)."""
-    full = np.empty(spectra.shape[::2], np.float32)
-    full[:] = weights
-    return _covariance(packed(spectra), full)
+@kernel
+def _power(values: Complex) -> Real:
+    out = np.empty(len(values), np.float32)
+    for n in range(len(values)):
+        out[n] = values[n].real ** 2 + values[n].imag ** 2
+    return out
 
 
-def matmul(a: Complex, b: Complex) -> Complex:
-    return _matmul(packed(a), packed(b))
+def covariance(
+    spectra: Complex, weights: Real | float = 1.0, lags: Sequence[int] = (0,)
+) -> Complex:
+    """X^H diag(w) X, for weights of (frames, bins or 1), or a stack of them for each of several."""
+    if np.ndim(weights) == 0:
+        weights = np.full((len(spectra), 1), weights, np.float32)
+    stack = np.require(weights, np.float32, ["C", "W"])
+    sums = _covariance(packed(spectra), _stacked(stack, 3), np.array(lags, np.uintp))
+    return sums.reshape(*stack.shape[:-2], *sums.shape[1:])
+
+
+def matmul(a: Complex, b: Complex, lags: Sequence[int] = (0,)) -> Complex:
+    return _matmul(packed(a), packed(b), np.array(lags, np.uintp))
 
 
 def quadratic(spectra: Complex, matrix: Complex) -> Real:
-    """x A x^H for each frame x and a Hermitian A: (frames, bins)."""
-    return _quadratic(packed(spectra), packed(matrix))
+    """x A x^H for each frame x and a Hermitian A, or each of several: (..., frames, bins)."""
+    forms = _quadratic(packed(spectra), _stacked(packed(matrix), 4))
+    return forms.reshape(*matrix.shape[:-3], *forms.shape[1:])
+
+
+def _stacked(array: NDArray[Any], axes: int) -> NDArray[Any]:
+    return array if array.ndim == axes else array[None]
 
 
 def adjoint(matrix: Complex) -> Complex:
@@ -143,8 +183,14 @@ def adjoint(matrix: Complex) -> Complex:
 
 
 def power(values: Complex) -> Real:
-    magnitude: Real = np.abs(values)
-    return np.square(magnitude, out=magnitude)
+    return _power(packed(values).ravel()).reshape(values.shape)
+
+
+def powers(spectra: Complex, filters: Complex, pooled: bool = False) -> Real:
+    """Of each filter's output: (outputs, frames, bins), or summed into one bin."""
+    outputs = matmul(spectra, filters)
+    each = np.vecdot(outputs, outputs).real[..., None] if pooled else power(outputs)
+    return np.ascontiguousarray(each.swapaxes(0, 1))
 
 
 def trace(matrix: Complex) -> Real:

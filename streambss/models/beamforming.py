@@ -3,8 +3,7 @@
 import numpy as np
 
 from streambss.dsp import TINY, Complex, Real
-from streambss.dsp.linalg import matmul, solve, trace
-from streambss.dsp.outer import covariances
+from streambss.dsp.linalg import covariance, matmul, solve, trace
 
 LOADING = 1e-4
 LEAST_REST = 1e-3  # keeps the rest's covariance sound where a mask takes everything
@@ -18,7 +17,7 @@ def mvdr(spectra: Complex, masks: Real, reference: int | None, loading: float = 
     """
     beams = []
     for mask in masks:
-        own, rest = covariances(spectra, np.stack([mask, np.maximum(1 - mask, LEAST_REST)]))
+        own, rest = covariance(spectra, np.stack([mask, np.maximum(1 - mask, LEAST_REST)]))
         ratio = solve(rest, own, loading)
         choices = ratio / (trace(ratio) + TINY)
         if reference is None:

@@ -14,8 +14,7 @@ import numpy as np
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.kernel import kernel
 from streambss.dsp.levels import smooth
-from streambss.dsp.linalg import invert, power, trace
-from streambss.dsp.outer import covariances, quadratics
+from streambss.dsp.linalg import covariance, invert, power, quadratic, trace
 from streambss.models.permutation import align, reorder
 
 LOADING = 1e-3
@@ -38,7 +37,7 @@ def directions(spectra: Complex) -> Complex:
 
 def shapes(unit: Complex, masks: Real, forms: Real, width: int = 1) -> Complex:
     """The M step (8), pooled over `width` bins: (classes, channels, channels, bins)."""
-    sums = smooth(covariances(unit, masks / forms), width)
+    sums = smooth(covariance(unit, masks / forms), width)
     return np.stack([total * (1 / (trace(total) + TINY)) for total in sums])
 
 
@@ -77,7 +76,7 @@ def posteriors(
 ) -> tuple[Real, Real]:
     """The E step (7): the masks, and the quadratic forms that the next M step needs."""
     inverses, log_determinants = zip(*(invert(matrix, loading) for matrix in shape), strict=True)
-    forms, channels = quadratics(unit, np.stack(inverses)), unit.shape[1]
+    forms, channels = quadratic(unit, np.stack(inverses)), unit.shape[1]
     volumes = np.exp(np.stack(log_determinants) / channels)
     floored = np.add(priors, PRIOR_FLOOR, dtype=np.float32, order="C")
     return _posteriors(forms, volumes, floored, channels), forms

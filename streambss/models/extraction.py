@@ -10,8 +10,7 @@ from scipy import ndimage
 
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.levels import smooth
-from streambss.dsp.linalg import covariance, matmul, solve
-from streambss.dsp.outer import powers
+from streambss.dsp.linalg import covariance, matmul, powers, solve
 from streambss.dsp.stft import Stft
 from streambss.dsp.whole import analyse
 from streambss.models import activity, overiva, permutation

@@ -10,8 +10,7 @@ import numpy as np
 
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.levels import smooth
-from streambss.dsp.linalg import adjoint, covariance, identity, loaded, matmul, power, solve
-from streambss.dsp.outer import covariances, powers
+from streambss.dsp.linalg import adjoint, covariance, identity, loaded, matmul, power, powers, solve
 
 VARIANCE_BINS = 7  # one variance for all bins, as in (13), loses about 2 dB
 VARIANCE_FLOOR = 5e-3  # of a source's mean power: the weight of frames in which it is silent
@@ -24,8 +23,7 @@ SourceModel = Callable[[Complex, Complex], Real]
 
 def mixture_of(spectra: Complex) -> Complex:
     """(19), loaded so that a dead channel leaves it invertible."""
-    weights = np.full((1, len(spectra), 1), 1 / len(spectra), np.float32)
-    return loaded(covariances(spectra, weights)[0], LOADING)
+    return loaded(covariance(spectra, 1 / len(spectra)), LOADING)
 
 
 def from_identity(spectra: Complex, sources: int) -> Complex:
@@ -62,7 +60,7 @@ def variances(estimates: Complex, demix: Complex, mixture: Complex) -> Real:
 
 def weighted_covariances(spectra: Complex, variance: Real) -> Complex:
     """(sources, channels, channels, bins): line 6 of the paper's algorithm."""
-    return covariances(spectra, np.divide(1, variance.swapaxes(0, 1), order="C"))
+    return covariance(spectra, np.divide(1, variance.swapaxes(0, 1), order="C"))
 
 
 def project(demix: Complex, weighted: Complex, mixture: Complex, loading: float) -> Complex:
@@ -112,7 +110,7 @@ def fit(
     mixture = mixture_of(spectra)
     for _ in range(iterations):
         variance = model(spectra, demix)
-        weighted = covariances(spectra, np.divide(1 / len(spectra), variance, out=variance))
+        weighted = covariance(spectra, np.divide(1 / len(spectra), variance, out=variance))
         for _ in range(projections):
             demix = project(demix, weighted, mixture, loading)
         if model is flat_variances:

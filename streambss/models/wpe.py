@@ -14,8 +14,7 @@ from scipy import fft
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.fir import Fir
 from streambss.dsp.levels import smooth
-from streambss.dsp.linalg import matmul, power, solve
-from streambss.dsp.outer import covariances, lag_covariance, lagged
+from streambss.dsp.linalg import covariance, matmul, power, solve
 from streambss.dsp.stft import Stft
 
 VARIANCE_BINS = 5  # a variance from one bin alone is too rough a weight
@@ -52,7 +51,7 @@ class Predictor:
 
     @staticmethod
     def statistics(stacked: Complex, weights: Real) -> Complex:
-        return np.asarray(covariances(stacked, weights[None])[0])
+        return covariance(stacked, weights)
 
     def solve(self, statistics: Complex, unknowns: int, frames: float) -> Complex:
         """The filters (unknowns, targets, bins) of least weighted error."""
@@ -65,14 +64,14 @@ class Predictor:
         estimate of the desired speech, in any number of channels."""
         desired, unknowns = spectra if guide is None else guide, len(self.lags) * spectra.shape[1]
         for left in reversed(range(iterations)):
-            statistics = lag_covariance(spectra, self.weights(desired), [*self.lags, 0])
+            statistics = covariance(spectra, self.weights(desired), [*self.lags, 0])
             filters = self.solve(statistics, unknowns, len(spectra))
             if left:
                 desired = self.dereverberated(spectra, filters)
         return filters
 
     def dereverberated(self, spectra: Complex, filters: Complex) -> Complex:
-        late = lagged(spectra, filters.reshape(len(self.lags), -1, *filters.shape[1:]), self.lags)
+        late = matmul(spectra, filters, self.lags)
         return np.subtract(spectra, late, out=late)
 
     @cached_property

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from streambss.dsp import linalg
+from tests.models.sampling import delayed
 
 SHAPES = [(1, 1, 1), (5, 2, 63), (17, 6, 65), (40, 16, 130)]  # frames, channels, bins
 
@@ -23,6 +24,34 @@ def test_covariance(shape):
     weights = np.abs(noise(shape[0], shape[2]))
     reference = np.einsum("tif,tf,tjf->ijf", x.conj(), weights.astype(float), x)
     assert_close(linalg.covariance(x, weights), reference)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("flat", [False, True])
+def test_several_covariances_at_once(shape, flat):
+    x, weights = noise(*shape), np.abs(noise(3, shape[0], 1 if flat else shape[2]))
+    full = np.broadcast_to(weights.astype(float), (3, *shape[::2]))
+    assert_close(linalg.covariance(x, weights), np.einsum("ktf,tif,tjf->kijf", full, x.conj(), x))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_several_quadratics_and_powers_at_once(shape):
+    x, filters = noise(*shape), noise(shape[1], 3, shape[2])
+    reference = np.abs(np.einsum("tif,ikf->ktf", x, filters.astype(complex))) ** 2
+    assert_close(linalg.powers(x, filters), reference)
+    assert_close(linalg.powers(x, filters, pooled=True), reference.sum(axis=2, keepdims=True))
+    assert_close(
+        linalg.quadratic(x, np.einsum("ikf,jkf->kijf", filters, filters.conj())), reference
+    )
+
+
+@pytest.mark.parametrize("shape", SHAPES[1:])
+def test_lags_need_no_stack(shape):
+    x, weights, lags = noise(*shape), np.abs(noise(*shape[::2])), [2, 3, 4, 0]
+    stack, filters = delayed(x, lags), noise(len(lags) * shape[1], 2, shape[2])
+    assert_close(linalg.matmul(x, filters, lags), np.einsum("tif,ikf->tkf", stack, filters))
+    reference = np.einsum("tf,tif,tjf->ijf", weights, stack.conj(), stack)
+    assert_close(linalg.covariance(x, weights, lags), reference)
 
 
 def test_covariance_of_no_frames_is_zero():

@@ -9,7 +9,6 @@ from streambss.batch.offline.split import Split
 from streambss.batch.turns import Turns
 from streambss.dsp import TINY, Complex
 from streambss.dsp.linalg import power
-from streambss.dsp.outer import covariances
 from streambss.dsp.stft import Stft
 from streambss.dsp.whole import analyse
 from streambss.models.voice import Voice
@@ -65,7 +64,7 @@ class Places:
         channels = np.ascontiguousarray(analyse(stft, split.channels, BAND.stop)[..., BAND])
         for signal, speaking in zip(split.talkers, split.speaking, strict=True):
             own = analyse(stft, signal[None] * speaking, BAND.stop)[..., BAND]
-            cross = covariances(own, np.ones((1, len(own), 1), np.float32), channels)[0, 0]
+            cross = (own.conj() * channels).sum(axis=0)
             steering = np.zeros((self._mics, len(HERTZ)), np.complex64)
             steering[microphones] = cross / np.sqrt(power(cross).sum(axis=0) + TINY)
             places.append(Place(steering, speaking.sum() / rate, Voice.of(signal[speaking], rate)))
