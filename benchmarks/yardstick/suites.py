@@ -32,6 +32,7 @@ SUITES = {
     "move": Suite(2, 4, "overlap", 4, moves=True),
     "small": Suite(2, 3, "overlap", 4, mics=4, radius_m=0.032),
     "noisy": Suite(2, 3, "turns", 4, fan_snr_db=5.0),
+    "wide": Suite(2, 2, "overlap", 4, mics=16),
     "measured": Suite(2, 3, "overlap", 4, measured="array-*"),
     "binaural": Suite(3, 1, "whole", 10, measured="binaural-*"),
     "binaural_long": Suite(3, 3, "overlap", 4, measured="binaural-*"),
