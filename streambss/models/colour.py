@@ -25,7 +25,7 @@ def beam_gain(path: Complex, others: Complex, noise_share: Real, reference: int)
 
     `path` is the source's steering, (1, channels, bins), and `others` the covariance to reject.
     """
-    own = _pooled(covariance(path, 1 / (power(path[0]).sum(axis=0) + TINY)))
+    own = _pooled(covariance(path, 1 / (power(path).sum(axis=1) + TINY)))
     rest = _pooled(others * (1 / (trace(others) + TINY)))
     beam = solve(rest, own[:, reference, None], LOADING)
     beam *= 1 / (np.abs(beam).max(axis=0) + TINY)
