@@ -6,7 +6,6 @@ A client needs one file, `NAME.key`: JSON with its `public` and `secret` keys an
 
 import json
 import logging
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from typing import Any
 
 import zmq
 
+from streambss import private
 from streambss.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -88,12 +88,12 @@ class _AllowList:
 
 def _write_new_pair(path: Path, **extra: str) -> str:
     public, secret = (key.decode() for key in zmq.curve_keypair())
+    text = json.dumps({"public": public, "secret": secret, **extra}, indent=2)
     try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        with private.create(path) as file:
+            file.write(f"{text}\n".encode())
     except FileExistsError:
         raise InputError(f"{path} exists; move it away or choose another name") from None
-    with os.fdopen(descriptor, "w") as file:
-        print(json.dumps({"public": public, "secret": secret, **extra}, indent=2), file=file)
     return public
 
 

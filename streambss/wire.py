@@ -2,16 +2,15 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streambss.errors import InputError, StreambssError
+from streambss.errors import StreambssError
+from streambss.private import runtime_folder
 
 VERSION = 1
 Format = Literal["f32le", "s16le"]
@@ -129,25 +128,6 @@ def decode(parts: Sequence[bytes]) -> Message:
         return cls(**header | {"details": dict(sorted(extra.items()))})
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise StreambssError("received a message that is not ours; check the endpoint") from error
-
-
-def runtime_folder() -> Path:
-    """This user's private folder for sockets."""
-    session = Path(os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}")
-    if session.is_dir():
-        return session / "streambss"
-    return Path(tempfile.gettempdir(), f"streambss-{os.getuid()}")
-
-
-def own_runtime_folder() -> Path:
-    """Create it. In a shared temporary folder, another user could have done so first."""
-    folder = runtime_folder()
-    folder.mkdir(mode=0o700, exist_ok=True)
-    if folder.lstat().st_uid != os.getuid():
-        raise InputError(
-            f"{folder} belongs to another user; set XDG_RUNTIME_DIR to your own folder"
-        )
-    return folder
 
 
 def default_endpoint() -> str:

@@ -5,13 +5,15 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from streambss import extras
 from streambss.audio.files import STDIN, Recording, open_recording
 from streambss.audio.pcm import Layout
 from streambss.batch.live import Live
 from streambss.batch.method import Job, Method
 from streambss.batch.offline.windowed import SPLITTERS, Offline
 from streambss.batch.results.folders import RESULT, check_folder, staged
-from streambss.batch.results.timeline import check_plot, write_plot, write_rttm
+from streambss.batch.results.plot import write_plot
+from streambss.batch.results.rttm import write_rttm
 from streambss.errors import InputError, StreambssError
 
 METHODS: dict[str, type[Method]] = {**dict.fromkeys(SPLITTERS, Offline), "live": Live}
@@ -22,7 +24,7 @@ def check_options(job: Job) -> None:
     if job.method not in METHODS:
         raise InputError(f"there is no method {job.method!r}; choose from: {', '.join(METHODS)}")
     if job.plot:
-        check_plot()
+        extras.require("plot")
     if job.refined and job.method != "live":
         raise InputError("--refined is for --method live; add that, or leave it out")
     if job.raw:

@@ -2,12 +2,12 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from streambss import extras
 from streambss.cli.console import start_logging
 from streambss.cli.options import ConfigFile, Connect, Key, Raw, Speakers
 from streambss.cli.subscription import subscription
@@ -76,11 +76,7 @@ def command(
 def _recogniser(model: str | None, uri: str | None, language: str | None) -> "Recogniser":
     if model and uri:
         raise InputError("--model and --wyoming each name a recogniser; give only one")
-    module, extra = ("wyoming", "wyoming") if uri else ("faster_whisper", "whisper")
-    if not find_spec(module):
-        raise InputError(
-            f"the {extra} extra is missing; in a clone of streambss, run: pip install '.[{extra}]'"
-        )
+    extras.require("wyoming" if uri else "whisper")
     if uri:
         from streambss.clients.transcription.wyoming import Wyoming
 

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from streambss.clients import pulse
 from streambss.errors import InputError, StreambssError
-from streambss.wire import Frame, own_runtime_folder, to_pcm
+from streambss.private import own_runtime_folder
+from streambss.wire import Frame, to_pcm
 
 log = logging.getLogger(__name__)
 

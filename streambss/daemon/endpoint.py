@@ -19,7 +19,7 @@ import zmq
 from streambss import curve
 from streambss.config import OutputConfig
 from streambss.errors import InputError
-from streambss.wire import own_runtime_folder, runtime_folder
+from streambss.private import own_runtime_folder, runtime_folder
 
 log = logging.getLogger(__name__)
 

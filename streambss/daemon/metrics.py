@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from typing import Any
 
+from streambss import extras
 from streambss.config import MetricsConfig
 from streambss.errors import InputError
 
@@ -23,8 +23,8 @@ COUNTERS = {
 
 
 def check(config: MetricsConfig) -> None:
-    if config.port and not find_spec("prometheus_client"):
-        raise InputError("metrics.port needs the `metrics` extra; install prometheus-client")
+    if config.port:
+        extras.require("metrics")
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import logging
 import os
 from pathlib import Path
 
+from streambss import private
 from streambss.config import StateConfig
 from streambss.errors import InputError
 from streambss.live.separator import Separator
@@ -35,9 +36,7 @@ class StateFile:
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             partial.unlink(missing_ok=True)
-            with open(
-                partial, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)
-            ) as file:
+            with private.create(partial) as file:
                 file.write(state)
                 file.flush()
                 os.fsync(file.fileno())

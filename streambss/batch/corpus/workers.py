@@ -9,11 +9,11 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 import numba
 
+from streambss import extras
 from streambss.audio.files import STDIN
 from streambss.batch.corpus.attempts import Outcome, attempt, failure
 from streambss.batch.method import Job
@@ -45,8 +45,7 @@ def on_cluster(jobs: list[Job], address: str) -> Generator[Outcome, None, None]:
     """The workers must see the inputs and the output folder under the same paths as we do."""
     if any(STDIN in job.inputs for job in jobs):
         raise InputError("a cluster cannot read standard input; name a file")
-    if not find_spec("distributed"):
-        raise InputError("--scheduler needs Dask; in a clone, run: pip install '.[cluster]'")
+    extras.require("cluster")
     distributed = import_module("distributed")
 
     try:

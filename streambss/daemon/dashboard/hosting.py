@@ -10,14 +10,13 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 
+from streambss import extras, private
 from streambss.config import DashboardConfig
 from streambss.daemon.dashboard.tap import Tap
 from streambss.daemon.endpoint import is_loopback
 from streambss.errors import InputError
-from streambss.wire import own_runtime_folder
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +26,7 @@ LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 def check(config: DashboardConfig) -> None:
     if not config.enabled:
         return
-    if not find_spec("aiohttp"):
-        raise InputError("the dashboard needs the `dashboard` extra; install aiohttp")
+    extras.require("dashboard")
     if not config.host.strip("0.:*"):
         raise InputError(f"dashboard.host is {config.host}; give the one address that browsers use")
     if not _encryption(config) and not is_loopback(config.host):
@@ -54,9 +52,8 @@ def serve(config: DashboardConfig, tap: Tap) -> Iterator[None]:
         port = listener.getsockname()[1]
         with _announced(f"{site}:{port}/#{token}", port):
             serving = server.run(listener, encryption)
-            (
-                thread := threading.Thread(target=asyncio.run, args=[serving], name="dashboard")
-            ).start()
+            thread = threading.Thread(target=asyncio.run, args=[serving], name="dashboard")
+            thread.start()
             try:
                 yield
             finally:
@@ -93,11 +90,11 @@ def _listen(config: DashboardConfig) -> socket.socket:
 @contextmanager
 def _announced(link: str, port: int) -> Iterator[None]:
     """The link holds the token, so it goes to a private file and a terminal, never to a log."""
-    folder = Path(os.environ.get("RUNTIME_DIRECTORY") or own_runtime_folder())
+    folder = Path(os.environ.get("RUNTIME_DIRECTORY") or private.own_runtime_folder())
     path = folder / f"dashboard-{port}.url"
     path.unlink(missing_ok=True)
-    with open(path, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        print(link, file=file)
+    with private.create(path) as file:
+        file.write(f"{link}\n".encode())
     log.info("the dashboard's link is in %s", path)
     if sys.stdout and sys.stdout.isatty():
         print(f"Dashboard: {link}", flush=True)

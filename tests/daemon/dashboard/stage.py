@@ -13,7 +13,8 @@ from streambss.daemon.monitor import Monitor
 from streambss.demo import room
 from streambss.live.output import Label, Output
 from streambss.live.wiring import Wiring
-from streambss.wire import Event, runtime_folder
+from streambss.private import runtime_folder
+from streambss.wire import Event
 
 RATE, BLOCK = 16000, 800
 MARKUP = '<img src=x onerror="document.title=1">'

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from streambss.live.output import Label
-from streambss.wire import runtime_folder
+from streambss.private import runtime_folder
 from tests.daemon.dashboard.browser import chromium
 from tests.daemon.dashboard.stage import MARKUP, MICROPHONE_HZ, STREAM_HZ, Stage, link_in
 from tests.support import PATIENCE_S, STREAMBSS, require, wait_for

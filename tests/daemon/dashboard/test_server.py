@@ -16,7 +16,7 @@ from streambss.config import Config, DashboardConfig
 from streambss.daemon.dashboard import hosting, server
 from streambss.daemon.dashboard.tap import Tap
 from streambss.errors import InputError
-from streambss.wire import runtime_folder
+from streambss.private import runtime_folder
 from tests.daemon.dashboard.stage import Stage, link_in
 from tests.support import assert_refused, require, streambss, wait_for
 

@@ -1,31 +1,13 @@
-"""Who spoke when, as RTTM and as a picture."""
+"""Who spoke when, as a picture."""
 
-import re
 import warnings
-from importlib.util import find_spec
 from pathlib import Path
 
 from streambss.batch.method import Speaker
-from streambss.errors import InputError, printable
+from streambss.errors import printable
 
-RTTM, PLOT = "speakers.rttm", "speakers.png"
+PLOT = "speakers.png"
 LONGEST_TITLE = 80
-
-
-def write_rttm(folder: Path, name: str, speakers: list[Speaker]) -> None:
-    """RTTM has no quoting, so white space in the name becomes underscores."""
-    name = printable(re.sub(r"\s", "_", name)) or "recording"
-    turns = sorted((start, end, s.stream) for s in speakers for start, end in s.turns)
-    lines = [
-        f"SPEAKER {name} 1 {start:.3f} {end - start:.3f} <NA> <NA> speaker{stream} <NA> <NA>\n"
-        for start, end, stream in turns
-    ]
-    (folder / RTTM).write_text("".join(lines), encoding="utf-8")
-
-
-def check_plot() -> None:
-    if not find_spec("matplotlib"):
-        raise InputError("--plot needs matplotlib; in a clone, run: pip install '.[plot]'")
 
 
 def write_plot(folder: Path, name: str, speakers: list[Speaker], duration_s: float) -> None:

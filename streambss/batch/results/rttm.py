@@ -1,0 +1,20 @@
+"""Who spoke when, in the format that diarisation tools read."""
+
+import re
+from pathlib import Path
+
+from streambss.batch.method import Speaker
+from streambss.errors import printable
+
+RTTM = "speakers.rttm"
+
+
+def write_rttm(folder: Path, name: str, speakers: list[Speaker]) -> None:
+    """RTTM has no quoting, so white space in the name becomes underscores."""
+    name = printable(re.sub(r"\s", "_", name)) or "recording"
+    turns = sorted((start, end, s.stream) for s in speakers for start, end in s.turns)
+    lines = [
+        f"SPEAKER {name} 1 {start:.3f} {end - start:.3f} <NA> <NA> speaker{stream} <NA> <NA>\n"
+        for start, end, stream in turns
+    ]
+    (folder / RTTM).write_text("".join(lines), encoding="utf-8")

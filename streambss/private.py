@@ -1,0 +1,32 @@
+"""Files and folders that other users must not see into: they would hear the room."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import BinaryIO
+
+from streambss.errors import InputError
+
+
+def create(path: Path) -> BinaryIO:
+    """A new file for its owner alone. Raises FileExistsError, also for a link."""
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+def runtime_folder() -> Path:
+    """This user's private folder for sockets."""
+    session = Path(os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}")
+    if session.is_dir():
+        return session / "streambss"
+    return Path(tempfile.gettempdir(), f"streambss-{os.getuid()}")
+
+
+def own_runtime_folder() -> Path:
+    """Create it. In a shared temporary folder, another user could have done so first."""
+    folder = runtime_folder()
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if folder.lstat().st_uid != os.getuid():
+        raise InputError(
+            f"{folder} belongs to another user; set XDG_RUNTIME_DIR to your own folder"
+        )
+    return folder
