@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import soundfile as sf
-from scipy import linalg, optimize, signal
+from scipy import optimize, signal
 
 from benchmarks.yardstick.scenes import Scene
-from streambss.demo.score import FILTER_S
+from streambss.demo.score import FILTER_S, project
 
 SETTLED_AFTER_S = 10.0
 POOR_SDR_DB = 7.0
@@ -18,17 +18,6 @@ OCTAVE_EDGES_HZ = 125, 250, 500, 1000, 2000, 4000, 7000
 def read_streams(folder: Path) -> np.ndarray:
     """(streams, samples) of a result folder."""
     return np.stack([sf.read(file)[0] for file in sorted(folder.glob("speaker*.wav"))])
-
-
-def project(dry, streams, taps):
-    """Per stream: the energy that a short filter of `dry` explains, and BSS Eval's SDR."""
-    lags = slice(len(dry) - 1, len(dry) - 1 + taps)
-    auto = signal.correlate(dry, dry)[lags]
-    auto[0] *= 1 + 1e-9
-    cross = np.stack([signal.correlate(s, dry)[lags] for s in streams], axis=1)
-    target = (cross * linalg.solve_toeplitz(auto, cross)).sum(axis=0)
-    rest = np.maximum((streams**2).sum(axis=1) - target, 1e-20)
-    return target, np.maximum(10 * np.log10(np.maximum(target, 1e-30) / rest), WORST_SDR_DB)
 
 
 def octave_energies(dry, stream, rate):
@@ -69,11 +58,12 @@ def score(scene: Scene, given: np.ndarray, wer: bool = False) -> dict:
     streams = np.zeros((max(len(given), talkers), samples))
     streams[: len(given), : given.shape[1]] = given[:, :samples]
 
-    turns, taps = [dict(turn) for turn in scene.facts["turns"]], int(FILTER_S * rate)
+    turns = [dict(turn) for turn in scene.facts["turns"]]
     merit = np.zeros((talkers, len(streams)))
     for turn in turns:
         span = turn["span"] = slice(int(turn["start_s"] * rate), int(turn["end_s"] * rate))
-        turn["energy"], turn["sdrs"] = project(dry[turn["talker"], span], streams[:, span], taps)
+        turn["energy"], sdrs = project(dry[turn["talker"], span], streams[:, span], rate)
+        turn["sdrs"] = np.maximum(sdrs, WORST_SDR_DB)
         turn["seconds"] = turn["end_s"] - turn["start_s"]
         merit[turn["talker"]] += turn["sdrs"] * turn["seconds"] + 1e-3 * turn["energy"]
     stream_of = dict(zip(*optimize.linear_sum_assignment(merit, maximize=True), strict=True))
