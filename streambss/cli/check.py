@@ -20,7 +20,7 @@ def command(
 
     from streambss.daemon import endpoint, metrics, receiver
     from streambss.daemon.dashboard import hosting
-    from streambss.live.separator import Separator
+    from streambss.live.wiring import Wiring
 
     # Where the file leaves the channel count to the device, take one that suits the rest.
     array = config.array
@@ -34,7 +34,7 @@ def command(
         hosting.check(config.dashboard)
         if config.input.receive or config.input.sender_keys:
             receiver.listening(config.input)
-        Separator(channels, config.input.rate or 16000, **config.engine_options())
+        Wiring.of(channels, config.input.rate or 16000, config.separation.speakers, array)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     print(f"{printable(name)} is valid.")
