@@ -66,7 +66,7 @@ def capture(
 ) -> dict[str, object]:
     """These options as overrides for `load_config`, if they go together."""
     if recording and (device or channels or rate or wait):
-        raise InputError("--input replaces the device; drop --device, --channels and --rate")
+        raise InputError("--input replaces the device; drop the options for one, such as --device")
     if raw and not recording:
         raise InputError("--raw is for a file; add --input")
     return {

@@ -1,6 +1,6 @@
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -9,7 +9,7 @@ from typer import Option
 
 from streambss import extras
 from streambss.cli.console import start_logging
-from streambss.cli.options import ConfigFile, Connect, Key, Raw, Speakers
+from streambss.cli.options import ConfigFile, Connect, Key, Preset, Raw, Speakers
 from streambss.cli.subscription import subscription
 from streambss.errors import InputError
 
@@ -46,6 +46,7 @@ def command(
     ] = None,
     raw: Raw = None,
     config: ConfigFile = None,
+    preset: Preset = None,
     speakers: Speakers = None,
 ) -> None:
     """Print who says what, live from the daemon or from a recording."""
@@ -55,12 +56,15 @@ def command(
 
     if input and (connect or key):
         raise InputError("--input needs no daemon; leave out --connect and --key")
-    if not input and (raw or config or speakers is not None):
-        raise InputError("--raw, --config and --speakers are for --input; live, give them to `run`")
+    if not input and (raw or config or preset or speakers is not None):
+        raise InputError(
+            "--raw, --config, --preset and --speakers are for --input; live, give them to `run`"
+        )
     if not (0 < queue_s < float("inf") and retry_s >= 0):
         raise InputError("--queue-s or --retry-s is out of range; give a positive time")
     with ExitStack() as stack:
-        utterances = input and _separate(stack, input, raw, config, speakers)
+        overrides = {"preset": preset, "separation.speakers": speakers}
+        utterances = input and _separate(stack, input, raw, config, overrides)
         transcriber = Transcriber(_recogniser(model, wyoming, language), retry_s=retry_s)
         if utterances:
             start_logging(logging.INFO)
@@ -87,14 +91,18 @@ def _recogniser(model: str | None, uri: str | None, language: str | None) -> "Re
 
 
 def _separate(
-    stack: ExitStack, path: Path, raw: str | None, config: Path | None, speakers: int | None
+    stack: ExitStack,
+    path: Path,
+    raw: str | None,
+    config: Path | None,
+    overrides: Mapping[str, object],
 ) -> "Iterator[Utterance]":
     """Refuses a bad file at once, before a model is loaded; separates only as it is iterated."""
     from streambss.audio.files import open_recording
     from streambss.config import load_config
     from streambss.live.separator import Separator
 
-    options = load_config(config, {"separation.speakers": speakers}).engine_options()
+    options = load_config(config, overrides).engine_options()
     recording = stack.enter_context(open_recording([path], raw))
     separator = Separator(recording.channels, recording.rate, utterances=True, **options)
 

@@ -157,6 +157,7 @@ def test_bad_input_is_refused(tmp_path):
         (["--input", mono, "--connect", "ipc://x"], "no daemon"),
         (["--input", tmp_path / "absent.wav"], "absent.wav"),
         (["--input", mono], "channel"),
+        (["--input", mono, "--preset", "respeaker-usb"], "names channel 1"),
     ]:
         assert_refused(streambss("transcribe", *arguments), word)
 
