@@ -1,0 +1,66 @@
+"""MESSL (Mandel, Weiss and Ellis 2010), and with the mixing vector as a third cue, the joint model
+of Alinaghi, Wang and Jackson (2011).
+
+Masks are (talkers + 1, frames, bins), the garbage source's last. A talker is tied to a delay in
+all bins, so there is no frequency permutation to solve.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from streambss.dsp import Complex, Real
+from streambss.models.interaural import Level, Phase, differences
+from streambss.models.mixing_vector import Lines, whitened, whitener
+from streambss.models.posterior import masks_of, reliability
+
+# The bins that share their parameters in each round. Set free at once, they go astray one by one.
+WIDTHS = 257, 257, 129, 129, 65, 65, 33, 33, 17, 17, 9, 9, 5, 3, 1, 1
+ROUNDS_WITHOUT_LINES = 4  # the first masks of the other two cues start the mixing vectors
+LINE_TRUST = 0.5  # the power of its density: it partly repeats what the other two cues say
+
+
+@dataclass(frozen=True)
+class Messl:
+    pair: tuple[int, int]  # the channels whose differences are modelled
+    level: Level
+    phase: Phase
+    whitener: Complex | None = None  # only the joint model has these two, for all channels
+    lines: Lines | None = None
+
+    def refit(self, spectra: Complex, widths: Sequence[int]) -> tuple["Messl", Real]:
+        """The model and its masks after a round of EM for each width."""
+        model, reliable = self, reliability(spectra)
+        levels, sectors = differences(spectra[:, self.pair])
+        unit = None if self.whitener is None else whitened(spectra, self.whitener)
+
+        def masks() -> Real:
+            total = np.zeros((len(model.level.means), *levels.shape), np.float32)
+            model.level.add_log_density(levels, total)
+            model.phase.add_log_density(sectors, total)
+            if model.lines and unit is not None:
+                model.lines.add_log_density(unit, LINE_TRUST, total)
+            return masks_of(total)
+
+        for width in widths:
+            weights = masks() * reliable
+            model = replace(
+                model,
+                level=model.level.refitted(levels, weights, width),
+                phase=model.phase.refitted(sectors, weights, width),
+                lines=None if unit is None else Lines.fit(unit, weights),
+            )
+        return model, masks()
+
+
+def fit(
+    spectra: Complex, delays: Real, pair: tuple[int, int] = (0, 1), joint: bool = False
+) -> tuple[Messl, Real]:
+    """The model and its masks, from the talkers' delays as `phat.peaks` gives them."""
+    bins = spectra.shape[2]
+    model = Messl(pair, Level.first(len(delays), bins), Phase.first(delays, bins))
+    if not joint:
+        return model.refit(spectra, WIDTHS)
+    model, _ = model.refit(spectra, WIDTHS[:ROUNDS_WITHOUT_LINES])
+    return replace(model, whitener=whitener(spectra)).refit(spectra, WIDTHS[ROUNDS_WITHOUT_LINES:])

@@ -1,0 +1,54 @@
+"""The talkers' delays between two microphones, from the PHAT histogram (Aarabi 2002).
+
+Every frame votes for the peak of its GCC-PHAT. A delay is in samples, and positive if the second
+microphone hears the talker later.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft, ndimage, signal
+
+from streambss.dsp import TINY, Complex, Real
+from streambss.dsp.linalg import power
+
+REACH_MS = 3  # microphones up to a metre apart
+STEPS = 4  # per sample
+BLUR = 1.3  # in steps: one talker's votes make one peak, and talkers a sample apart make two
+MEMORY = 0.7  # per frame, of the level that a point must rise above to count as direct sound
+LEAST_SHARE, LEAST_VOTES = 0.02, 8  # of a talker; reflections and chance get up to half of that
+PIECE = 256  # frames correlated at a time
+
+
+@dataclass(frozen=True)
+class Peaks:
+    """The most prominent comes first."""
+
+    delays: Real
+    votes: Real  # above the histogram's floor
+    talkers: int  # so many stand out clearly
+
+
+def peaks(pair: Complex, rate: int) -> Peaks:
+    """Of (frames, 2, bins) spectra."""
+    reach = REACH_MS * rate // 1000 * STEPS
+    counts = _histogram(pair, reach)
+    blurred = ndimage.gaussian_filter1d(counts, BLUR, mode="constant")
+    places, facts = signal.find_peaks(blurred, prominence=0)
+    votes = facts["prominences"] * BLUR * np.sqrt(2 * np.pi)
+    order, clear = np.argsort(-votes), votes >= max(LEAST_SHARE * counts.sum(), LEAST_VOTES)
+    delays = (places[order] - reach) / STEPS
+    return Peaks(delays.astype(np.float32), votes[order].astype(np.float32), int(clear.sum()))
+
+
+def _histogram(pair: Complex, reach: int) -> Real:
+    """Only rising points count: without that, reverberation buries the talkers at the sides."""
+    level, cross = power(pair).sum(axis=1), pair[:, 0].conj() * pair[:, 1]
+    before = signal.lfilter([0, 1 - MEMORY], [1, -MEMORY], level, axis=0).astype(np.float32)
+    cross *= np.maximum(level - before, 0) / (level + TINY) / (np.abs(cross) + TINY)
+    cross, lags = cross[cross.any(axis=1)], np.arange(-reach, reach + 1)
+    counts = np.zeros(len(lags), np.float32)
+    for first in range(0, len(cross), PIECE):
+        correlations = fft.irfft(cross[first : first + PIECE], 2 * (pair.shape[2] - 1) * STEPS)
+        counts += np.bincount(correlations[:, lags].argmax(axis=1), minlength=len(lags))
+    return counts
