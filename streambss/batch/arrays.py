@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from streambss.audio.files import Recording
 from streambss.batch import runner
+from streambss.batch.bootstrap import Bootstrap
 from streambss.batch.method import Job, Speaker
 from streambss.batch.results.tracks import track_name
 from streambss.config import ArrayConfig, load_config
@@ -31,6 +32,8 @@ def separate(
     speakers: int | None = None,
     dereverb: bool = True,
     array: ArrayConfig | None = None,
+    bootstrap: int = 0,
+    seed: int = 0,
 ) -> Separation:
     """One stream per talker from (samples, channels), exactly as the command gives them."""
     given = np.asarray(samples, np.float32)
@@ -46,7 +49,7 @@ def separate(
         "the array", int(rate), given.shape[1], len(given), False, read
     )
     with tempfile.TemporaryDirectory() as name:
-        job = Job((), Path(name), config, method)
+        job = Job((), Path(name), config, method, bootstrap=Bootstrap(bootstrap, seed))
         runner.check_options(job)
         found = runner.METHODS[method](job, recording).separate(job.folder, lambda seconds: None)
         audio = np.zeros((1 + max([0, *(s.stream for s in found)]), len(given)), np.float32)

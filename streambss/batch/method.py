@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from streambss.audio.files import STDIN, Recording
+from streambss.batch.bootstrap import PLAIN, Bootstrap
 from streambss.batch.turns import Turns
 from streambss.config import Config
 
@@ -23,6 +24,7 @@ class Job:
     raw: str | None = None
     overwrite: bool = False
     plot: bool = False
+    bootstrap: Bootstrap = PLAIN
 
     def fingerprint(self) -> str:
         """The same for as long as the inputs are untouched and the options give the same files."""
@@ -30,7 +32,8 @@ class Job:
         files = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
         settings = self.config.model_dump_json(include={"array", "separation"})
         facts = files, settings, self.method, self.refined, self.raw, self.plot
-        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+        drawn = (self.bootstrap.fits, self.bootstrap.seed) if self.bootstrap.fits else ()
+        return hashlib.sha256(ascii(facts + drawn).encode()).hexdigest()[:16]
 
 
 @dataclass

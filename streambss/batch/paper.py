@@ -4,16 +4,21 @@ The paper's STFT sizes are for 8 kHz. Here they are in milliseconds, as (frame, 
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 import numpy as np
 
+from streambss.batch.bootstrap import PLAIN, Bootstrap
 from streambss.batch.offline.split import Split, Splitter
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.linalg import matmul, power
 from streambss.dsp.stft import Stft
 from streambss.dsp.whole import analyse, synthesise
 from streambss.models import beamforming, cacg, extraction, overiva
+from streambss.models.bagging import WARM_ROUNDS, Original
+from streambss.models.permutation import match, reorder
 from streambss.models.wpe import Predictor
 
 Sizes = tuple[int, int]
@@ -35,16 +40,34 @@ def wpe(signals: Real, rate: int, sizes_ms: Sizes = WPE_MS) -> Real:
     return synthesise(stft, predictor.dereverberated(spectra, filters), signals.shape[1])
 
 
-def smm_masks(spectra: Complex, talkers: int, seed: int = 0) -> Real:
-    """The spatial mixture model's masks: the talkers' and then the noise's."""
-    masks = cacg.fit_blind(spectra, talkers + 1, SMM_ITERATIONS, LOADING, seed).masks
-    heard = np.einsum("ktf,tf->k", masks, power(spectra).sum(axis=1))
-    return masks[np.argsort(-heard / (masks.sum(axis=(1, 2)) + TINY))]  # noise has the faint points
+@dataclass(frozen=True)
+class Smm:
+    """The spatial mixture model's parameters, as the bootstrap averages them."""
+
+    shapes: Complex
+    priors: Real
+
+    def masks(self, spectra: Complex) -> Real:
+        return cacg.posteriors(cacg.directions(spectra), self.shapes, self.priors, LOADING)[0]
+
+    def replica(self, spectra: Complex, masks: Real) -> tuple["Smm", Real]:
+        rounds = cacg.steps(spectra, self.masks(spectra), loading=LOADING)
+        fit = next(islice(rounds, WARM_ROUNDS - 1, None))
+        reorder(match(fit.masks, masks), fit.masks, fit.shapes)
+        return Smm(fit.shapes, fit.masks.mean(axis=2)), fit.masks
+
+
+def smm_fit(spectra: Complex, talkers: int, seed: int = 0) -> tuple[Smm, Real]:
+    """The spatial mixture model and its masks: the talkers' and then the noise's."""
+    fit = cacg.fit_blind(spectra, talkers + 1, SMM_ITERATIONS, LOADING, seed)
+    heard = np.einsum("ktf,tf->k", fit.masks, power(spectra).sum(axis=1))
+    order = np.argsort(-heard / (fit.masks.sum(axis=(1, 2)) + TINY))  # noise has the faint points
+    return Smm(fit.shapes[order], fit.priors[order]), fit.masks[order]
 
 
 def smm_beams(spectra: Complex, talkers: int, seed: int = 0) -> Complex:
     """(10) for the talkers and then the noise."""
-    return beamforming.mvdr(spectra, smm_masks(spectra, talkers, seed), None, LOADING)
+    return beamforming.mvdr(spectra, smm_fit(spectra, talkers, seed)[1], None, LOADING)
 
 
 def smm(
@@ -53,14 +76,16 @@ def smm(
     talkers: int,
     sizes_ms: Sizes = SMM_MS,
     by: Literal["mvdr", "mask"] = "mvdr",
+    bootstrap: Bootstrap = PLAIN,
 ) -> Real:
     """(talkers + 1, samples), the noise last. Masks are applied to channel 0."""
     stft = Stft.of(rate, *sizes_ms)
     spectra = analyse(stft, signals)
+    masks = bootstrap.masks(Original(signals, rate, stft, *smm_fit(spectra, talkers)), spectra)
     if by == "mask":
-        estimates = smm_masks(spectra, talkers).swapaxes(0, 1) * spectra[:, :1]
+        estimates = masks.swapaxes(0, 1) * spectra[:, :1]
     else:
-        estimates = matmul(spectra, smm_beams(spectra, talkers))
+        estimates = matmul(spectra, beamforming.mvdr(spectra, masks, None, LOADING))
     return synthesise(stft, estimates, signals.shape[1])
 
 

@@ -3,14 +3,16 @@
 import json
 import time
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any
 
 from streambss import extras
 from streambss.audio.files import STDIN, Recording, open_recording
 from streambss.audio.pcm import Layout
+from streambss.batch.bootstrap import MOST_FITS
 from streambss.batch.live import Live
 from streambss.batch.method import Job, Method
-from streambss.batch.offline.windowed import SPLITTERS, Offline
+from streambss.batch.offline.windowed import BOOTSTRAPPED, SPLITTERS, Offline
 from streambss.batch.results.folders import RESULT, check_folder, staged
 from streambss.batch.results.plot import write_plot
 from streambss.batch.results.rttm import write_rttm
@@ -27,6 +29,17 @@ def check_options(job: Job) -> None:
         extras.require("plot")
     if job.refined and job.method != "live":
         raise InputError("--refined is for --method live; add that, or leave it out")
+    fits, seed = job.bootstrap.fits, job.bootstrap.seed
+    if not isinstance(fits, Integral) or not 0 <= fits <= MOST_FITS:
+        raise InputError(f"--bootstrap is {fits}; give 0 to {MOST_FITS}")
+    if fits and job.method not in BOOTSTRAPPED:
+        raise InputError(
+            f"--method {job.method} has no --bootstrap; choose from: {', '.join(BOOTSTRAPPED)}"
+        )
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"--seed is {seed}; give a whole number, 0 or more")
+    if seed and not fits:
+        raise InputError("--seed is for --bootstrap; add that, or leave it out")
     if job.raw:
         Layout.parse(job.raw)
 
@@ -57,6 +70,8 @@ def run(job: Job, advance: Callable[[float], None] = lambda seconds: None) -> di
                     "method": job.method,
                     "refined": job.refined,
                     "dereverb": job.config.separation.dereverb,
+                    "bootstrap": job.bootstrap.fits,
+                    "seed": job.bootstrap.seed if job.bootstrap.fits else None,
                     "latency_ms": method.latency_ms,
                     "cpu_seconds": round(time.process_time() - began, 4),
                     "inputs": [str(path) for path in job.inputs],

@@ -2,6 +2,7 @@ import logging
 import signal
 import sys
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -26,12 +27,25 @@ def command(
         ),
     ] = None,
     method: Annotated[
-        str, Option(metavar="M", help="auto, live (as the daemon would), smm, iva or smm-iva.")
+        str,
+        Option(
+            metavar="M",
+            help="auto, live (as the daemon would), smm, iva, smm-iva, sawada, messl or alinaghi.",
+        ),
     ] = "auto",
     speakers: options.Speakers = None,
     config_file: options.ConfigFile = None,
     preset: options.Preset = None,
     dereverb: options.Dereverb = None,
+    bootstrap: Annotated[
+        int,
+        Option(
+            metavar="B",
+            help="With smm, sawada, messl or alinaghi: average the fits to B surrogates.",
+            show_default=False,
+        ),
+    ] = 0,
+    seed: Annotated[int, Option(metavar="N", help="Of the bootstrap's surrogates.")] = 0,
     plot: Annotated[bool, Option("--plot", help="Also draw who spoke when.")] = False,
     refined: Annotated[
         bool, Option("--refined", help="With live: filter each utterance again after it ended.")
@@ -47,7 +61,10 @@ def command(
     jobs: Annotated[
         int | None,
         Option(
-            "--jobs", "-j", metavar="N", help="Recordings at a time; one per core if not given."
+            "--jobs",
+            "-j",
+            metavar="N",
+            help="Recordings or bootstrap fits at a time; one per core if not given.",
         ),
     ] = None,
     scheduler: Annotated[
@@ -70,12 +87,20 @@ def command(
     if jobs is not None and not 1 <= jobs <= 1024:
         raise InputError(f"--jobs is {jobs}; give 1 to 1024")
 
+    from streambss.batch.bootstrap import Bootstrap
     from streambss.batch.corpus.inputs import listed, recordings
     from streambss.batch.method import Job
     from streambss.batch.runner import check_options
 
     new_job = partial(
-        Job, config=config, method=method, refined=refined, raw=raw, overwrite=overwrite, plot=plot
+        Job,
+        config=config,
+        method=method,
+        refined=refined,
+        raw=raw,
+        overwrite=overwrite,
+        plot=plot,
+        bootstrap=Bootstrap(bootstrap, seed, jobs),
     )
     paths = [*(inputs or []), *(listed(list_file) if list_file else [])]
     whole = new_job(tuple(paths), output)
@@ -85,6 +110,8 @@ def command(
     if not mics and (list_file or len(paths) > 1 or paths[0].is_dir()):
         names = recordings(paths, bool(raw))
         _many([new_job((path,), output / name) for path, name in names.items()], jobs, scheduler)
+    elif scheduler and bootstrap:  # the cluster shares this one recording's fits
+        _one(replace(whole, bootstrap=replace(whole.bootstrap, scheduler=scheduler)))
     elif scheduler:
         _many([whole], jobs, scheduler)
     else:

@@ -6,7 +6,6 @@ phase is uniform, and its level difference is wide and never learnt.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +50,7 @@ class Level:
         return cls(np.zeros_like(variances), variances)
 
     def add_log_density(self, levels: Real, total: Real) -> None:
-        scales, offsets = -0.5 / self.variances, -0.5 * np.log(self.variances)
+        scales, offsets = -0.5 / self.variances, np.log(self.variances) * np.float32(-0.5)
         _add_parabolas(levels, self.means, scales, offsets, total)
 
     def refitted(self, levels: Real, weights: Real, width: int) -> "Level":
@@ -78,22 +77,21 @@ class Phase:
         priors *= (1 - GARBAGE_SHARE) / priors.sum()
         return cls(ramps, np.full_like(ramps, FIRST_PHASE_SD**2), priors, ramps)
 
-    @cached_property
-    def _joint(self) -> Real:
+    def joint(self) -> Real:
         """The density of each of (talkers, delays, sectors, bins), with its prior."""
         heights = np.log(self.priors + TINY)[..., None] - 0.5 * np.log(2 * np.pi * self.variances)
         exponents = _phase_exponents(self.means, -0.5 / self.variances, heights)
         return np.exp(exponents, out=exponents)
 
-    def add_log_density(self, sectors: Sectors, total: Real) -> None:
+    def add_log_density(self, sectors: Sectors, joint: Real, total: Real) -> None:
         """Summed over the delays, as in (7)."""
-        _add_looked_up(sectors, np.log(self._joint.sum(axis=1)), total)
+        _add_looked_up(sectors, np.log(joint.sum(axis=1)), total)
         total[-1] += float(np.log(max(1 - self.priors.sum(), 1e-6) / (2 * np.pi)))
 
-    def refitted(self, sectors: Sectors, weights: Real, width: int) -> "Phase":
+    def refitted(self, sectors: Sectors, joint: Real, weights: Real, width: int) -> "Phase":
         """The M step, pooled over `width` bins. A sector's weight is shared out by (6)."""
         counts = _histograms(sectors, weights)
-        sums = _phase_sums(self._joint, counts[:-1] / self._joint.sum(axis=1), self.means)
+        sums = _phase_sums(joint, counts[:-1] / joint.sum(axis=1), self.means)
         priors = sums[0].sum(axis=2) / (counts.sum() + TINY)
         before = self.means - self.ramps  # from sums about the old mean to sums about the ramp
         sums[2] += before * (2 * sums[1] + before * sums[0])

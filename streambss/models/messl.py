@@ -11,13 +11,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from streambss.dsp import Complex, Real
+from streambss.models.bagging import WARM_ROUNDS
 from streambss.models.interaural import Level, Phase, differences
 from streambss.models.mixing_vector import Lines, whitened, whitener
 from streambss.models.posterior import masks_of, reliability
 
 # The bins that share their parameters in each round. Set free at once, they go astray one by one.
 WIDTHS = 257, 257, 129, 129, 65, 65, 33, 33, 17, 17, 9, 9, 5, 3, 1, 1
-ROUNDS_WITHOUT_LINES = 4  # the first masks of the other two cues start the mixing vectors
+ROUNDS_WITHOUT_LINES = 12  # the first masks of the other two cues start the mixing vectors
 LINE_TRUST = 0.5  # the power of its density: it partly repeats what the other two cues say
 
 
@@ -35,23 +36,31 @@ class Messl:
         levels, sectors = differences(spectra[:, self.pair])
         unit = None if self.whitener is None else whitened(spectra, self.whitener)
 
-        def masks() -> Real:
+        def masks(joint: Real) -> Real:
             total = np.zeros((len(model.level.means), *levels.shape), np.float32)
             model.level.add_log_density(levels, total)
-            model.phase.add_log_density(sectors, total)
+            model.phase.add_log_density(sectors, joint, total)
             if model.lines and unit is not None:
                 model.lines.add_log_density(unit, LINE_TRUST, total)
             return masks_of(total)
 
         for width in widths:
-            weights = masks() * reliable
+            joint = model.phase.joint()
+            weights = masks(joint) * reliable
             model = replace(
                 model,
                 level=model.level.refitted(levels, weights, width),
-                phase=model.phase.refitted(sectors, weights, width),
+                phase=model.phase.refitted(sectors, joint, weights, width),
                 lines=None if unit is None else Lines.fit(unit, weights),
             )
-        return model, masks()
+        return model, masks(model.phase.joint())
+
+    def masks(self, spectra: Complex) -> Real:
+        return self.refit(spectra, ())[1]
+
+    def replica(self, spectra: Complex, masks: Real) -> tuple["Messl", Real]:
+        """Each talker keeps their own grid of delays, so the labels stay aligned."""
+        return self.refit(spectra, WIDTHS[-1:] * WARM_ROUNDS)
 
 
 def fit(

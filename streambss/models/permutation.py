@@ -20,9 +20,7 @@ FIRST_ROUNDS, LATER_ROUNDS = 20, 2  # at most; only the first band starts from d
 def align(masks: Real) -> Order:
     """For (classes, frames, bins) masks, the order that makes each class one source."""
     classes, _, bins = masks.shape
-    profiles = np.subtract(masks.transpose(2, 0, 1), masks.mean(axis=1).T[..., None], order="C")
-    profiles *= 1 / np.sqrt(np.vecdot(profiles, profiles) + TINY)[..., None]
-    order = np.repeat(np.arange(classes)[:, None], bins, axis=1)
+    profiles, order = _profiles(masks), np.repeat(np.arange(classes)[:, None], bins, axis=1)
     for number, band in enumerate(_bands(bins)):
         for _ in range(LATER_ROUNDS if number else FIRST_ROUNDS):
             if not _improve(profiles[band], order[:, band]):
@@ -30,11 +28,26 @@ def align(masks: Real) -> Order:
     return order
 
 
+def match(masks: Real, reference: Real) -> Order:
+    """The order that makes each bin's classes those of other masks for the same frames."""
+    likeness = _profiles(reference) @ _profiles(masks).swapaxes(1, 2)
+    return np.stack([linear_sum_assignment(each, maximize=True)[1] for each in likeness], axis=1)
+
+
 def reorder(order: Order, *arrays: Real | Complex) -> None:
     """Put (classes, ..., bins) arrays in that order, in place."""
     moved = np.flatnonzero((order != np.arange(len(order))[:, None]).any(axis=0))
     for array in arrays:
         array[..., moved] = np.moveaxis(array[order[:, moved], ..., moved], 1, -1)
+
+
+def _profiles(masks: Real) -> Real:
+    """(bins, classes, frames), whose products are correlations over time."""
+    profiles: Real = np.subtract(
+        masks.transpose(2, 0, 1), masks.mean(axis=1).T[..., None], order="C"
+    )
+    profiles *= 1 / np.sqrt(np.vecdot(profiles, profiles) + TINY)[..., None]
+    return profiles
 
 
 def _bands(bins: int) -> list[slice]:

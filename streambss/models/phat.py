@@ -33,6 +33,7 @@ def peaks(pair: Complex, rate: int) -> Peaks:
     """Of (frames, 2, bins) spectra."""
     reach = REACH_MS * rate // 1000 * STEPS
     counts = _histogram(pair, reach)
+    counts[reach] += 1e-3  # so that there always is a peak
     blurred = ndimage.gaussian_filter1d(counts, BLUR, mode="constant")
     places, facts = signal.find_peaks(blurred, prominence=0)
     votes = facts["prominences"] * BLUR * np.sqrt(2 * np.pi)

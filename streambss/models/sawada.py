@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from streambss.dsp import TINY, Complex, Real
+from streambss.models.bagging import WARM_ROUNDS
 from streambss.models.mixing_vector import Lines, whitened, whitener
-from streambss.models.permutation import align, reorder
+from streambss.models.permutation import Order, align, match, reorder
 from streambss.models.posterior import masks_of, reliability
 
 ITERATIONS = 50  # 20 lose 0.3 dB
@@ -35,6 +36,17 @@ class Sawada:
             model = Sawada.of(self.whitener, unit, model._masks(unit) * reliable)
         return model, model._masks(unit)
 
+    def masks(self, spectra: Complex) -> Real:
+        return self._masks(whitened(spectra, self.whitener))
+
+    def replica(self, spectra: Complex, masks: Real) -> tuple["Sawada", Real]:
+        model, own = self.refit(spectra, WARM_ROUNDS)
+        model._reorder(match(own, masks), own)
+        return model, own
+
+    def _reorder(self, order: Order, masks: Real) -> None:
+        reorder(order, masks, self.lines.projectors, self.lines.variances, self.priors)
+
     def _masks(self, unit: Complex) -> Real:
         total = np.log(self.priors)[:, None].repeat(len(unit), axis=1)
         self.lines.add_log_density(unit, 1.0, total)
@@ -47,5 +59,5 @@ def fit(spectra: Complex, talkers: int, seed: int = 0) -> tuple[Sawada, Real]:
     start = masks_of(3 * np.random.default_rng(seed).standard_normal(shape, np.float32))
     first = Sawada.of(matrices, whitened(spectra, matrices), start)
     model, masks = first.refit(spectra, ITERATIONS)
-    reorder(align(masks), masks, model.lines.projectors, model.lines.variances, model.priors)
+    model._reorder(align(masks), masks)
     return model, masks

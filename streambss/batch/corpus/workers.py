@@ -11,16 +11,11 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-import numba
-
-from streambss import extras
 from streambss.audio.files import STDIN
 from streambss.batch.corpus.attempts import Outcome, attempt, failure
+from streambss.batch.machines import CORES, connect
 from streambss.batch.method import Job
 from streambss.errors import InputError, StreambssError
-
-CORES: int = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
-CONNECT_S = 10
 
 
 def on_cores(jobs: list[Job], processes: int | None) -> Generator[Outcome, None, None]:
@@ -28,7 +23,8 @@ def on_cores(jobs: list[Job], processes: int | None) -> Generator[Outcome, None,
     context, others = multiprocessing.get_context("spawn"), set(multiprocessing.active_children())
     with ProcessPoolExecutor(processes or CORES, context, _follow_parent) as pool:
         try:
-            futures = {pool.submit(attempt, job): job for job in jobs}
+            threads = max(1, (processes or CORES) // max(1, len(jobs)))  # the cores left over
+            futures = {pool.submit(attempt, _on_threads(job, threads)): job for job in jobs}
             for future in as_completed(futures):
                 if isinstance(error := future.exception(), BrokenProcessPool):
                     raise StreambssError(
@@ -45,20 +41,11 @@ def on_cluster(jobs: list[Job], address: str) -> Generator[Outcome, None, None]:
     """The workers must see the inputs and the output folder under the same paths as we do."""
     if any(STDIN in job.inputs for job in jobs):
         raise InputError("a cluster cannot read standard input; name a file")
-    extras.require("cluster")
-    distributed = import_module("distributed")
-
-    try:
-        distributed.comm.get_address_host_port(address)  # a client is slow to find it malformed
-        client = distributed.Client(address, timeout=CONNECT_S, set_as_default=False)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise InputError(
-            f"cannot reach a Dask scheduler at {address} ({error}); give one as tcp://HOST:8786"
-        ) from None
-    with client:
+    with connect(address) as client:
+        distributed = import_module("distributed")
         anywhere = [
             replace(job, inputs=tuple(map(Path.absolute, job.inputs)), folder=job.folder.absolute())
-            for job in jobs
+            for job in (_on_threads(job, 1) for job in jobs)
         ]
         futures = dict(zip(client.map(attempt, anywhere, pure=False), jobs, strict=True))
         for future in distributed.as_completed(futures, loop=client.loop):
@@ -68,6 +55,10 @@ def on_cluster(jobs: list[Job], address: str) -> Generator[Outcome, None, None]:
                 )
             job, crash = futures[future], future.exception()
             yield failure(job, crash) if crash else replace(future.result(), job=job)
+
+
+def _on_threads(job: Job, threads: int) -> Job:
+    return replace(job, bootstrap=replace(job.bootstrap, threads=threads))
 
 
 def _follow_parent() -> None:

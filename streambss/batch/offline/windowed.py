@@ -3,8 +3,9 @@
 import logging
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
-from functools import cache
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import IO
 
@@ -12,7 +13,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from streambss.audio.files import Recording
-from streambss.batch import paper
+from streambss.batch import binaural, paper
+from streambss.batch.bootstrap import PLAIN, Bootstrap
 from streambss.batch.method import Job, Speaker
 from streambss.batch.offline import auto, echo
 from streambss.batch.offline.people import Person, people_at
@@ -26,11 +28,15 @@ from streambss.live.wiring import Wiring
 
 log = logging.getLogger(__name__)
 
+BOOTSTRAPPED: dict[str, Callable[[Bootstrap], Splitter]] = {
+    "smm": lambda bootstrap: paper.splitter(partial(paper.smm, bootstrap=bootstrap)),
+    **{name: partial(binaural.splitter, name) for name in binaural.FITS},
+}
 SPLITTERS: dict[str, Splitter] = {
     "auto": auto.split,
-    "smm": paper.splitter(paper.smm),
     "iva": paper.splitter(paper.iva),
     "smm-iva": paper.splitter(paper.smm_iva),
+    **{name: splitter(PLAIN) for name, splitter in BOOTSTRAPPED.items()},
 }
 MOST_STREAMS = 32  # without `--speakers`
 FADE_S = 0.1  # from one window's filters to the next's
@@ -42,25 +48,26 @@ class Offline:
     latency_ms: float | None = None
 
     def __init__(self, job: Job, recording: Recording) -> None:
-        self._recording, self._splitter = recording, SPLITTERS[job.method]
+        self._recording, self._method, self._bootstrap = recording, job.method, job.bootstrap
         self._settings = settings = job.config.separation
-        wiring = Wiring.of(recording.channels, recording.rate, settings.speakers, job.config.array)
+        speakers = None if job.method in binaural.FITS else settings.speakers
+        wiring = Wiring.of(recording.channels, recording.rate, speakers, job.config.array)
         self._wiring, self._rate = wiring, wiring.rate
         self._most = settings.speakers or MOST_STREAMS
         self._places = Places(len(wiring.microphones), wiring.rate)
 
     def prepare(self) -> None:
-        _load_kernels()
+        _load_kernels(self._method if self._method in binaural.FITS else "auto")
 
     def separate(self, folder: Path, advance: Callable[[float], None]) -> list[Speaker]:
         with tempfile.TemporaryFile(dir=folder) as spool, threadpool_limits(1):
             pieces = []
             for window in windows(self._recording, self._wiring):
-                places, audio = self._hear(window)
-                np.save(spool, audio)
                 length = window.kept.stop - window.kept.start
+                with _in_shares(advance, length / self._rate) as advance_share:
+                    places, audio = self._hear(window, self._splitter(advance_share))
+                np.save(spool, audio)
                 pieces.append((length, places))
-                advance(length / self._rate)
             people = self._people()
             speakers = seated(people, self._wiring, self._most)
             spool.seek(0)
@@ -70,13 +77,18 @@ class Offline:
             self._write([first], iter(()))
         return sorted(speakers, key=lambda speaker: speaker.stream)
 
-    def _hear(self, window: Window) -> tuple[list[Place], Real]:
+    def _splitter(self, advance: Callable[[float], None]) -> Splitter:
+        if self._bootstrap.fits:
+            return BOOTSTRAPPED[self._method](replace(self._bootstrap, advance=advance))
+        return SPLITTERS[self._method]
+
+    def _hear(self, window: Window, splitter: Splitter) -> tuple[list[Place], Real]:
         """The places in a window and their audio; with none, the first microphone's."""
         heard, played = _unit(window.heard), _unit(window.played)
         rate, kept = self._rate, window.kept
         if played.any():
             heard = echo.cancel(heard, played, rate)
-        split = self._splitter(heard, rate, self._settings.speakers, self._settings.dereverb)
+        split = splitter(heard, rate, self._settings.speakers, self._settings.dereverb)
         if played.any():
             split = split.only(~echo.follows(split.talkers, played, rate))
         places = self._places.recognise(split, window.microphones)
@@ -127,12 +139,28 @@ class Offline:
                 track.finish()
 
 
+@contextmanager
+def _in_shares(
+    advance: Callable[[float], None], seconds: float
+) -> Iterator[Callable[[float], None]]:
+    """Advances by shares of these seconds, and in the end by all that is left of them."""
+    left = seconds
+
+    def advance_share(share: float) -> None:
+        nonlocal left
+        left -= share * seconds
+        advance(share * seconds)
+
+    yield advance_share
+    advance(left)
+
+
 @cache
-def _load_kernels() -> None:
-    """A burst from one place takes `auto` through every kernel that any of the methods uses."""
+def _load_kernels(method: str) -> None:
+    """A burst from one place takes a method through its kernels; `auto` has the linear ones."""
     burst = np.random.default_rng(0).standard_normal((2, 12000), np.float32)
     burst[:, 4000:8000] += 100 * burst[0, :4000]
-    auto.split(burst, 8000, None, dereverb=True)
+    SPLITTERS[method](burst, 8000, None if method == "auto" else 2, True)
 
 
 def _level(signals: Real) -> float:

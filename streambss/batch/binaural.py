@@ -1,0 +1,76 @@
+"""The methods of Chandna and Wang (2014), on (channels, samples) arrays. They separate by masks,
+so there may be more talkers than microphones."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from streambss.batch.bootstrap import PLAIN, Bootstrap
+from streambss.batch.offline.split import Split, Splitter
+from streambss.batch.paper import wpe
+from streambss.dsp import TINY, Complex, Real
+from streambss.dsp.linalg import power
+from streambss.dsp.stft import Stft
+from streambss.dsp.whole import analyse, synthesise
+from streambss.models import extraction, messl, phat, sawada
+from streambss.models.bagging import Model, Original
+
+SIZES_MS = 64, 16  # MESSL's 1024/256 at 16 kHz
+PREFERENCE = 1.2  # for channel 0, so that a talker in the middle does not hop from ear to ear
+
+# From spectra, their rate and the number of talkers, to a model and its masks.
+Fit = Callable[[Complex, int, int], tuple[Model, Real]]
+
+
+def _from_delays(spectra: Complex, rate: int, talkers: int, joint: bool) -> tuple[Model, Real]:
+    """Of the pairs with channel 0, the one that shows the faintest talker best is modelled."""
+    pairs = {(0, n): phat.peaks(spectra[:, (0, n)], rate) for n in range(1, spectra.shape[1])}
+    pair = max(pairs, key=lambda pair: pairs[pair].votes[talkers - 1 : talkers].sum())
+    return messl.fit(spectra, pairs[pair].delays[:talkers], pair, joint)
+
+
+FITS: dict[str, Fit] = {
+    "sawada": lambda spectra, rate, talkers: sawada.fit(spectra, talkers),
+    "messl": lambda spectra, rate, talkers: _from_delays(spectra, rate, talkers, joint=False),
+    "alinaghi": lambda spectra, rate, talkers: _from_delays(spectra, rate, talkers, joint=True),
+}
+
+
+def separate(
+    method: str, signals: Real, rate: int, talkers: int, bootstrap: Bootstrap = PLAIN
+) -> Real:
+    """(talkers, samples) by one of `FITS`; fewer, if the histogram has fewer peaks."""
+    stft = Stft.of(rate, *SIZES_MS)
+    spectra = analyse(stft, signals)
+    original = Original(signals, rate, stft, *FITS[method](spectra, rate, talkers))
+    masks = bootstrap.masks(original, spectra)
+    if isinstance(original.model, messl.Messl):
+        masks = masks[:-1]  # the garbage source's
+    return synthesise(stft, masked(spectra, masks), signals.shape[1])
+
+
+def masked(spectra: Complex, masks: Real) -> Complex:
+    """Each mask, on the channel of which it keeps the greatest share: the talker's better ear."""
+    level = power(spectra)
+    shares = np.einsum("ktf,tcf->kc", np.square(masks), level) / (level.sum(axis=(0, 2)) + TINY)
+    shares[:, 0] *= PREFERENCE
+    return np.asarray(masks.swapaxes(0, 1) * spectra[:, shares.argmax(axis=1)])
+
+
+def count(signals: Real, rate: int) -> int:
+    """A pair's talkers are the PHAT histogram's peaks. An array has the search of `auto`."""
+    if len(signals) != 2:
+        return int(extraction.find_talkers(signals, rate)[1].shape[1])
+    return phat.peaks(analyse(Stft.of(rate, *SIZES_MS), signals), rate).talkers
+
+
+def splitter(method: str, bootstrap: Bootstrap = PLAIN) -> Splitter:
+    def split(signals: Real, rate: int, speakers: int | None, dereverb: bool) -> Split:
+        dry = wpe(signals, rate) if dereverb else signals
+        if len(dry) < 2:  # the other microphones are faulty
+            return Split.of(dry, dry, rate)
+        talkers = (speakers or count(dry, rate)) if dry.any() else 0
+        found = separate(method, dry, rate, talkers, bootstrap) if talkers else dry[:0]
+        return Split.of(found, dry, rate)
+
+    return split
