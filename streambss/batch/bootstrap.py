@@ -65,7 +65,7 @@ PLAIN = Bootstrap()
 def _on_threads(original: Original, threads: int) -> Iterator[tuple[Submit, int]]:
     pool = ThreadPoolExecutor(threads)
     try:
-        yield partial(pool.submit, original.replica), threads
+        yield lambda seed: pool.submit(original.replica, seed), threads
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -34,7 +34,9 @@ class Bag:
 
     def __add__(self, other: "Bag") -> "Bag":
         fits = self.fits + other.fits
-        return replace(_between(self, other, other.fits / fits), fits=fits)
+        share = other.fits / fits
+        model = _between(self.model, other.model, share)
+        return Bag(model, _between(self.masks, other.masks, share), fits)
 
     def pooled(self, spectra: Complex) -> Real:
         """The geometric mean of the masks by (10) and by (11), which beats either. The first are
