@@ -17,6 +17,8 @@ from streambss.dsp.lanes import WIDTH, lanes, load, store, tile
 
 RUN = 16  # frames that are worked on together, so that they stay in the first cache
 PIVOT_FLOOR = 1e-7  # of a pivot's starting value: below this float32 holds only rounding
+ROUNDING = 1e-6  # times the root of a covariance's size: less loading is lost in its rounding
+MARGIN = 4  # a pivot that is negative even so shows the rounding, and is set this far above it
 
 Lags = NDArray[np.uintp]
 
@@ -131,7 +133,8 @@ def _solve(matrix: Complex, right: Complex, ridge: Real) -> tuple[Complex, Real]
                 for k in range(j):
                     rest -= rows[i, k] * np.conj(rows[j, k])
                 if i == j:
-                    pivot = np.maximum(rest, rows[j, j] * PIVOT_FLOOR) + load(ridge, (low,))
+                    floor = np.maximum(rows[j, j] * PIVOT_FLOOR, rest * -MARGIN)
+                    pivot = np.maximum(rest, floor) + load(ridge, (low,))
                     store(pivots, (j, low), pivot)
                     inverse[j] = lanes(1) / np.sqrt(pivot)
                 rows[i, j] = rest * np.real(inverse[j])
@@ -213,6 +216,7 @@ def regrouped(matrices: Complex, origins: list[int]) -> Complex:
 
 
 def _ridge(matrix: Complex, loading: Real | float) -> Real:
+    loading = np.maximum(loading, ROUNDING * len(matrix) ** 0.5)
     return np.asarray(loading * trace(matrix) / len(matrix) + TINY, np.float32)
 
 

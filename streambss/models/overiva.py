@@ -115,7 +115,8 @@ def fit(
             demix = project(demix, weighted, mixture, loading)
         if model is flat_variances:
             norms = [_output_power(demix[:, [k]], matrix)[0] for k, matrix in enumerate(weighted)]
-            demix *= 1 / np.sqrt(np.stack(norms) + TINY)
+            least = LOADING * np.einsum("kiif->kf", weighted.real) / len(demix)  # or rounding's 0
+            demix *= 1 / np.sqrt(np.maximum(norms, least) + TINY)
         else:
             demix = scaled(demix, mixture, 0)
     return demix

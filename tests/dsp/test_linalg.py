@@ -91,3 +91,11 @@ def test_regrouping_keeps_old_channels_and_isolates_a_new_one():
     assert not result[2, :2].any()
     assert not result[:2, 2].any()
     assert_close(result[2, 2], (np.abs(x) ** 2).sum(axis=0).mean(axis=0))
+
+
+@pytest.mark.parametrize("size", [16, 64])
+def test_a_matrix_that_rounding_made_indefinite_gives_a_modest_solution(size):
+    """One sound on all channels, as in a small array's lowest bins."""
+    matrix, right = linalg.covariance(noise(2000, 1, 9) * noise(1, size, 9)), noise(size, 1, 9)
+    ridge = 1e-6 * linalg.trace(matrix) / size
+    assert (np.abs(linalg.solve(matrix, right, 1e-6)) * ridge).max() < 100 * np.abs(right).max()
