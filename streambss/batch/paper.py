@@ -25,6 +25,7 @@ Sizes = tuple[int, int]
 
 WPE_MS, SMM_MS, IVA_MS = (64, 16), (128, 16), (256, 32)  # 512/128, 1024/128 and 2048/256
 WPE_LAGS, WPE_ITERATIONS = range(2, 12), 3  # the paper names none; a delay of 3 loses 0.9 dB
+WPE_UNKNOWNS = 64  # per bin, at most: with over 6 microphones fewer lags do better, and cost less
 WPE_FLOOR = 1e-4  # of the variance; the paper has none, but float32 needs one
 SMM_ITERATIONS = 25  # with the solver inside EM, more bring nothing
 IVA_ITERATIONS, STARTED_ITERATIONS = 50, 20  # from nothing, and from another method's result
@@ -34,7 +35,8 @@ LOADING = 1e-6  # only what float32 needs
 def wpe(signals: Real, rate: int, sizes_ms: Sizes = WPE_MS) -> Real:
     """Every channel without its late reverberation."""
     stft = Stft.of(rate, *sizes_ms)
-    predictor = Predictor(stft, WPE_LAGS, 1, WPE_FLOOR, 0, least_loading=LOADING)
+    lags = WPE_LAGS[: max(2, WPE_UNKNOWNS // len(signals))]
+    predictor = Predictor(stft, lags, 1, WPE_FLOOR, 0, least_loading=LOADING)
     spectra = analyse(stft, signals)
     filters = predictor.fit(spectra, WPE_ITERATIONS)
     return synthesise(stft, predictor.dereverberated(spectra, filters), signals.shape[1])
