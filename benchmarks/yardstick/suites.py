@@ -35,6 +35,7 @@ SUITES = {
     "wide": Suite(2, 2, "overlap", 4, mics=16),
     "measured": Suite(2, 3, "overlap", 4, measured="array-*"),
     "binaural": Suite(3, 1, "whole", 10, measured="binaural-*"),
+    "binaural3": Suite(3, 1, "whole", 15, measured="binaural-*", clip_s=3),
     "binaural_long": Suite(3, 3, "overlap", 4, measured="binaural-*"),
     "echo": Suite(2, 3, "overlap", 4, echo=True),
 }

@@ -18,8 +18,9 @@ from streambss.models.posterior import masks_of, reliability
 
 # The bins that share their parameters in each round. Set free at once, they go astray one by one.
 WIDTHS = 257, 257, 129, 129, 65, 65, 33, 33, 17, 17, 9, 9, 5, 3, 1, 1
-ROUNDS_WITHOUT_LINES = 12  # the first masks of the other two cues start the mixing vectors
-LINE_TRUST = 0.5  # the power of its density: it partly repeats what the other two cues say
+# The joint model goes on from MESSL's masks. Its mixing vectors now hold each bin's detail.
+JOINT_WIDTHS = 65, 65
+TRUST = 0.7  # the power of the other two densities there, as they repeat some of what it says
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ class Messl:
             model.level.add_log_density(levels, total)
             model.phase.add_log_density(sectors, joint, total)
             if model.lines and unit is not None:
-                model.lines.add_log_density(unit, LINE_TRUST, total)
+                total *= TRUST
+                model.lines.add_log_density(unit, total)
             return masks_of(total)
 
         for width in widths:
@@ -60,7 +62,7 @@ class Messl:
 
     def replica(self, spectra: Complex, masks: Real) -> tuple["Messl", Real]:
         """Each talker keeps their own grid of delays, so the labels stay aligned."""
-        return self.refit(spectra, WIDTHS[-1:] * WARM_ROUNDS)
+        return self.refit(spectra, (JOINT_WIDTHS if self.lines else WIDTHS)[-1:] * WARM_ROUNDS)
 
 
 def fit(
@@ -69,7 +71,7 @@ def fit(
     """The model and its masks, from the talkers' delays as `phat.peaks` gives them."""
     bins = spectra.shape[2]
     model = Messl(pair, Level.first(len(delays), bins), Phase.first(delays, bins))
-    if not joint:
-        return model.refit(spectra, WIDTHS)
-    model, _ = model.refit(spectra, WIDTHS[:ROUNDS_WITHOUT_LINES])
-    return replace(model, whitener=whitener(spectra)).refit(spectra, WIDTHS[ROUNDS_WITHOUT_LINES:])
+    model, masks = model.refit(spectra, WIDTHS)
+    if joint:
+        return replace(model, whitener=whitener(spectra)).refit(spectra, JOINT_WIDTHS)
+    return model, masks

@@ -42,10 +42,10 @@ class Lines:
         along = (scatters * projectors.conj()).real.sum(axis=(1, 2))
         return cls(projectors, np.maximum((1 - along) / (unit.shape[1] - 1), LEAST_VARIANCE))
 
-    def add_log_density(self, unit: Complex, trust: float, total: Real) -> None:
-        precisions = trust / self.variances
+    def add_log_density(self, unit: Complex, total: Real) -> None:
+        precisions = 1 / self.variances
         total += quadratic(unit, self.projectors * precisions[:, None, None])
-        total -= (precisions + trust * (unit.shape[1] - 1) * np.log(self.variances))[:, None]
+        total -= (precisions + (unit.shape[1] - 1) * np.log(self.variances))[:, None]
 
 
 def _principal(matrix: Complex) -> Complex:

@@ -49,7 +49,7 @@ class Sawada:
 
     def _masks(self, unit: Complex) -> Real:
         total = np.log(self.priors)[:, None].repeat(len(unit), axis=1)
-        self.lines.add_log_density(unit, 1.0, total)
+        self.lines.add_log_density(unit, total)
         return masks_of(total)
 
 
