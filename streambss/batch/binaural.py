@@ -42,9 +42,10 @@ def separate(
     """(talkers, samples) by one of `FITS`; fewer, if the histogram has fewer peaks."""
     stft = Stft.of(rate, *SIZES_MS)
     spectra = analyse(stft, signals)
-    original = Original(signals, rate, stft, *FITS[method](spectra, rate, talkers))
-    masks = bootstrap.masks(original, spectra)
-    if isinstance(original.model, messl.Messl):
+    model, masks = FITS[method](spectra, rate, talkers)
+    if bootstrap.fits:
+        masks = bootstrap.bag(Original(signals, rate, stft, model, masks)).by_both(spectra)
+    if isinstance(model, messl.Messl):
         masks = masks[:-1]  # the garbage source's
     return synthesise(stft, masked(spectra, masks), signals.shape[1])
 

@@ -14,7 +14,6 @@ from itertools import accumulate
 from typing import Any
 
 from streambss.batch.machines import CORES, connect
-from streambss.dsp import Complex, Real
 from streambss.errors import StreambssError
 from streambss.models.bagging import Bag, Original
 
@@ -31,10 +30,8 @@ class Bootstrap:
     scheduler: str | None = None
     advance: Callable[[float], None] | None = None  # is told of each fit, as a share of them all
 
-    def masks(self, original: Original, spectra: Complex) -> Real:
-        if not self.fits:
-            return original.masks
-        return deque(self.bags(original), maxlen=1)[0].pooled(spectra)
+    def bag(self, original: Original) -> Bag:
+        return deque(self.bags(original), maxlen=1)[0]
 
     def bags(self, original: Original) -> Iterator[Bag]:
         """The means of the first fit, of the first two, and so on."""

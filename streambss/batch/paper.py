@@ -83,7 +83,9 @@ def smm(
     """(talkers + 1, samples), the noise last. Masks are applied to channel 0."""
     stft = Stft.of(rate, *sizes_ms)
     spectra = analyse(stft, signals)
-    masks = bootstrap.masks(Original(signals, rate, stft, *smm_fit(spectra, talkers)), spectra)
+    model, masks = smm_fit(spectra, talkers)
+    if bootstrap.fits:  # its priors know the neighbourhood already, so the mean masks only blur
+        masks = bootstrap.bag(Original(signals, rate, stft, model, masks)).by_parameters(spectra)
     if by == "mask":
         estimates = masks.swapaxes(0, 1) * spectra[:, :1]
     else:

@@ -11,7 +11,7 @@ from streambss.dsp.stft import Stft
 from streambss.dsp.whole import analyse
 from streambss.models.surrogates import surrogate
 
-WARM_ROUNDS = 3  # of EM on a surrogate, from the recording's own fit; 8 give the same SDR
+WARM_ROUNDS = 2  # of EM on a surrogate, from the recording's own fit; 8 give the same SDR
 
 
 class Model(Protocol):
@@ -38,10 +38,14 @@ class Bag:
         model = _between(self.model, other.model, share)
         return Bag(model, _between(self.masks, other.masks, share), fits)
 
-    def pooled(self, spectra: Complex) -> Real:
-        """The geometric mean of the masks by (10) and by (11), which beats either. The first are
-        sharp, and the second know each point's neighbourhood."""
-        masks = np.sqrt(self.model.masks(spectra) * self.masks)
+    def by_parameters(self, spectra: Complex) -> Real:
+        """The recording's masks under the mean parameters."""
+        return self.model.masks(spectra)
+
+    def by_both(self, spectra: Complex) -> Real:
+        """The geometric mean of those, which are sharp, and of the mean masks, which know each
+        point's neighbourhood."""
+        masks = np.sqrt(self.by_parameters(spectra) * self.masks)
         return np.asarray(masks / (masks.sum(axis=0) + TINY))
 
 

@@ -16,7 +16,7 @@ REACH_MS = 3  # microphones up to a metre apart
 STEPS = 4  # per sample
 BLUR = 1.3  # in steps: one talker's votes make one peak, and talkers a sample apart make two
 MEMORY = 0.7  # per frame, of the level that a point must rise above to count as direct sound
-LEAST_SHARE, LEAST_VOTES = 0.02, 8  # of a talker; reflections and chance get up to half of that
+LEAST_SHARE, LEAST_VOTES = 0.02, 8  # of a talker; reflections and chance seldom reach both
 PIECE = 256  # frames correlated at a time
 
 
