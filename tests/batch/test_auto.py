@@ -9,7 +9,7 @@ from scipy import signal
 from streambss import ArrayConfig, InputError, separate
 from streambss.batch import runner
 from streambss.batch.method import Job
-from streambss.batch.offline import windows
+from streambss.batch.offline import auto, windows
 from streambss.config import Config
 from streambss.demo import room
 from streambss.demo.score import match, sdr
@@ -39,6 +39,17 @@ def test_talkers_are_counted_and_separated(talkers, seconds, least_db):
     found = separate(mix, RATE)
     assert len(found.speakers) == len(found.audio) == talkers
     assert worst_sdr(dry, found.audio) > least_db
+
+
+@pytest.mark.parametrize(("seconds", "crowd"), [(6, auto.CROWD), (10, 2)])
+def test_a_large_array_is_searched_in_part_or_for_a_crowd_whole(seconds, crowd, monkeypatch):
+    monkeypatch.setattr(auto, "CROWD", crowd)
+    speech = room.speech()[:, : seconds * room.RATE]
+    (dry, left), (_, right) = heard(speech), heard(speech, [2, 3])
+    right += np.random.default_rng(1).normal(0, right.std() / 50, right.shape)
+    found = separate(np.hstack([left, right]), RATE)
+    assert len(found.speakers) == 2
+    assert worst_sdr(dry, found.audio) > 20
 
 
 def test_speakers_is_an_upper_bound(caplog):

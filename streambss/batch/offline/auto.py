@@ -16,6 +16,8 @@ from streambss.models.wpe import Predictor
 # Triples are an STFT's (frame_ms, hop_ms, taper). Unknowns per bin set the number of taps.
 ROUGH_WPE, ROUGH_DELAY, ROUGH_UNKNOWNS = (96, 48, 1.4), 1, 24  # enough to find the talkers by
 FINE_WPE, FINE_DELAY, FINE_UNKNOWNS = (64, 16, 2.0), 2, 60  # 0.6 dB better, at twice the cost
+# More microphones cost their square, and in a short clip find phantoms. Only a crowd needs them.
+SEARCHED, CROWD = 8, 6
 MOST_TAPS = 20  # a stereo pair's; later reverberation is too faint to predict
 # Sharper weights than the recursion's, as hindsight allows, and more loading for short clips.
 WPE_BINS, WPE_FLOOR, WPE_LOADING, WPE_CAUTION = 3, 1e-3, 0.03, 0.5
@@ -29,13 +31,14 @@ GATE_MS = 32  # the fade at a turn's ends; between turns a recogniser would read
 
 def split(signals: Real, rate: int, speakers: int | None, dereverb: bool) -> Split:
     """Everyone is separated, as channel 0 hears them, even if fewer `speakers` are wanted."""
+    mics = len(signals)
+    spread = signals[np.arange(SEARCHED) * mics // SEARCHED] if mics > SEARCHED else signals
+    talkers = _rough(spread, rate, dereverb)
+    if mics > SEARCHED and len(talkers) >= CROWD:
+        talkers = _rough(signals, rate, dereverb)
+    if not len(talkers):
+        return Split.of(talkers, signals, rate)
     dry = signals
-    if dereverb:
-        dry = _wpe(signals, Stft.of(rate, *ROUGH_WPE), ROUGH_DELAY, ROUGH_UNKNOWNS, 2)
-    shares = extraction.shares_of(*extraction.find_talkers(dry, rate))[:-1]
-    if not len(shares):
-        return Split.of(dry[:0], dry, rate)
-    talkers = _masked_beams(dry, rate, shares)
     if dereverb:
         dry = _wpe(signals, Stft.of(rate, *FINE_WPE), FINE_DELAY, FINE_UNKNOWNS, 1, talkers)
     found = _iva(dry, rate, talkers)
@@ -43,6 +46,14 @@ def split(signals: Real, rate: int, speakers: int | None, dereverb: bool) -> Spl
         gate = ndimage.uniform_filter1d(speaking, rate * GATE_MS // 1000, output=np.float32)
         talker[:] = denoise(talker, rate) * gate
     return found
+
+
+def _rough(signals: Real, rate: int, dereverb: bool) -> Real:
+    """A first estimate of everyone who can be found."""
+    if dereverb:
+        signals = _wpe(signals, Stft.of(rate, *ROUGH_WPE), ROUGH_DELAY, ROUGH_UNKNOWNS, 2)
+    shares = extraction.shares_of(*extraction.find_talkers(signals, rate))[:-1]
+    return _masked_beams(signals, rate, shares) if len(shares) else signals[:0]
 
 
 def _wpe(
