@@ -15,6 +15,7 @@ WIDTHS = {"s16le": 2, "s24le": 3, "s32le": 4, "f32le": 4, "f64le": 8}
 _WAV_ENCODINGS = {(1, 16): "s16le", (1, 24): "s24le", (1, 32): "s32le"}
 _WAV_ENCODINGS |= {(3, 32): "f32le", (3, 64): "f64le"}
 _EXTENSIBLE = 0xFFFE
+_TAGS = b"ID3", b"TAG", b"LIST", b"id3 ", b"iXML", b"bext"  # known even when they are cut short
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,11 @@ def unfinished_wav(file: BinaryIO) -> Layout | None:
 
 
 def _is_metadata(file: BinaryIO, start: int, end: int) -> bool:
-    """Whether a chunk or an ID3 tag begins here."""
-    file.seek(start + start % 2)
-    header = file.read(8)
-    fits = start + 8 + int.from_bytes(header[4:], "little") <= end
-    return header[:3] in (b"ID3", b"TAG") or (fits and bool(re.match(rb"[\w ]{4}", header)))
+    """Whether a chunk or an ID3 tag begins here. Some writers do not pad to an even place."""
+    for place in {start, start + start % 2}:
+        file.seek(place)
+        header = file.read(8)
+        fits = place + 8 + int.from_bytes(header[4:], "little") <= end
+        if header.startswith(_TAGS) or (fits and re.match(rb"[\w ]{4}", header)):
+            return True
+    return False

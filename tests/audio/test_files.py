@@ -53,11 +53,20 @@ def test_a_header_that_a_recorder_never_finished(wav, kind, stated):
     np.testing.assert_array_equal(read(path), SAMPLES)
 
 
-@pytest.mark.parametrize("tail", [b"LIST\x10\0\0\0INFOINAM\4\0\0\0abc\0", b"TAG" + b" " * 125])
+TITLE = b"LIST\x10\0\0\0INFOINAM\4\0\0\0abc\0"
+
+
+@pytest.mark.parametrize("tail", [TITLE, TITLE[:-2], b"TAG" + b" " * 125])
 def test_tags_after_the_samples_are_not_audio(wav, tail):
     path = wav()
     path.write_bytes(path.read_bytes() + tail)
     np.testing.assert_array_equal(read(path), SAMPLES)
+
+
+def test_a_tag_may_follow_an_odd_size_without_padding(tmp_path):
+    sf.write(path := tmp_path / "odd.wav", np.zeros((5, 3)), 16000, "PCM_24")
+    path.write_bytes(path.read_bytes()[:-1] + TITLE)
+    np.testing.assert_array_equal(read(path), np.zeros((5, 3)))
 
 
 def test_a_flac_that_does_not_state_its_length(wav):
