@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -24,6 +25,11 @@ def test_a_wheel_holds_everything_and_works_away_from_the_checkout(tmp_path):
     assert result.returncode == 0, result.stderr
     assert "Type=notify" in (tmp_path / "staged/etc/systemd/system/streambss@.service").read_text()
     assert len(streambss("presets", cwd=tmp_path, env=env).stdout.splitlines()) == 8
+
+
+def test_it_tells_its_release():
+    release = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert streambss("--version").stdout == f"streambss {release}\n"
 
 
 def test_help_and_the_wire_load_nothing_heavy():
