@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 import soundfile as sf
 
-from streambss import Subscriber
+from streambss import Separator
 from streambss.demo import room
-from streambss.wire import Utterance
 from tests.clients.support import finish
 from tests.support import STREAMBSS, require
 
@@ -26,26 +25,29 @@ def example(request):
     return ["node", EXAMPLES / "subscribe.cjs"]
 
 
+@pytest.fixture(scope="module")
+def said(tmp_path_factory):
+    """A recording, and the start, the length and the level of each utterance in it."""
+    mix, path = room.mix(room.speech(1)[:, : 10 * room.RATE]), tmp_path_factory.mktemp("room")
+    sf.write(path / "room.wav", mix, room.RATE, "FLOAT")
+    separator = Separator(6, room.RATE, utterances=True)
+    utterances = separator.process(mix).utterances + separator.flush().utterances
+    assert utterances
+    return path / "room.wav", [
+        [u.sample / u.rate, len(u.samples) / u.rate, 10 * np.log10(np.mean(u.samples**2))]
+        for u in utterances
+    ]
+
+
 @pytest.mark.parametrize("format", ["f32le", "s16le"])
-def test_an_example_reads_what_the_daemon_publishes(tmp_path, endpoint, spawn, example, format):
-    sf.write(tmp_path / "room.wav", room.mix(room.speech(1)[:, : 10 * room.RATE]), room.RATE)
-    (tmp_path / "config.yaml").write_text(f"output: {{format: {format}}}")
-
-    def run_daemon():
-        files = ["--input", tmp_path / "room.wav", "--config", tmp_path / "config.yaml"]
-        pace = ["--wait-for-subscriber", "--speed", 0]  # which also makes it repeatable
-        return spawn(*STREAMBSS, "run", "--bind", endpoint, *files, *pace)
-
-    daemon = run_daemon()
+def test_an_example_reads_what_the_daemon_publishes(
+    tmp_path, endpoint, spawn, example, format, said
+):
+    recording, expected = said
+    (config := tmp_path / "config.yaml").write_text(f"output: {{format: {format}}}")
+    pace = ["--wait-for-subscriber", "--speed", 0]  # which also makes it repeatable
+    daemon = spawn(*STREAMBSS, "run", "--bind", endpoint, "--input", recording, "-c", config, *pace)
     lines = finish(spawn(*example, endpoint)).splitlines()
     finish(daemon)
-    run_daemon()
-    with Subscriber(endpoint, kinds=[Utterance]) as subscriber:
-        utterances = [message for message in subscriber if isinstance(message, Utterance)]
-    assert utterances
-    for line, said in zip(lines, utterances, strict=True):
-        times_s = said.sample / said.rate, len(said.samples) / said.rate
-        expected = [*times_s, 10 * np.log10(np.mean(said.samples**2))]
-        assert list(map(float, re.findall(r"-?\d+\.\d+", line))) == pytest.approx(
-            expected, abs=0.06
-        )
+    printed = [list(map(float, re.findall(r"-?\d+\.\d+", line))) for line in lines]
+    np.testing.assert_allclose(printed, expected, atol=0.06)
