@@ -1,6 +1,8 @@
 """Which channels can be trusted: finds silent, duplicated, clipping and non-finite ones."""
 
 from collections import deque
+from math import log10
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,34 +25,83 @@ FORGIVEN_AFTER = 25  # spells of sound without the fault
 
 
 @kernel
-def _clean(signals: Real, state: NDArray[np.float64], pole: float) -> Real:
-    out = np.empty_like(signals)
-    for channel in range(len(signals)):
-        mean = state[channel]
-        for n in range(signals.shape[1]):
-            value = signals[channel, n] * 1.0
+def _clean(
+    samples: Real, channels: NDArray[np.intp], means: NDArray[np.float64], pole: float
+) -> Real:
+    out = np.empty((len(channels), len(samples)), np.float32)
+    for n in range(len(samples)):  # outermost, so that the channels' recursions overlap
+        for c in range(len(channels)):
+            value, mean = samples[n, channels[c]] * 1.0, means[c]
             if abs(value) < LARGEST:
-                mean = value if np.isnan(mean) else mean + pole * (value - mean)
+                means[c] = mean = value if np.isnan(mean) else mean + pole * (value - mean)
                 value -= mean
-            out[channel, n] = value if SMALLEST < abs(value) < LARGEST else 0
-        state[channel] = 0 if abs(mean) < SMALLEST else mean
+            out[c, n] = value if SMALLEST < abs(value) < LARGEST else 0
+    for c in range(len(channels)):
+        means[c] = 0 if abs(means[c]) < SMALLEST else means[c]
     return out
 
 
 class Cleaner:
-    """Removes DC, and turns what is not a number into silence."""
+    """Picks channels, removes their DC, and turns what is not a number into silence."""
 
-    def __init__(self, channels: int, rate: int) -> None:
-        self._means, self._pole = np.full(channels, np.nan), 2 * np.pi * DC_CUTOFF_HZ / rate
+    def __init__(self, channels: list[int], rate: int) -> None:
+        self.channels = np.array(channels)
+        self._means, self._pole = np.full(len(channels), np.nan), 2 * np.pi * DC_CUTOFF_HZ / rate
 
-    def process(self, signals: Real) -> Real:
-        return _clean(np.ascontiguousarray(signals), self._means, self._pole)
+    def process(self, samples: Real) -> Real:
+        """(samples, all channels) to (channels, samples)."""
+        return _clean(samples, self.channels, self._means, self._pole)
 
 
-def _correlations(signals: Real) -> NDArray[np.float64]:
-    products = (signals @ signals.T).astype(float)
-    lengths = np.sqrt(np.diag(products)) + TINY
-    return np.asarray(np.abs(products) / lengths / lengths[:, None] - np.eye(len(signals)))
+@kernel
+def _survey(spell: Real) -> tuple[Real, Real, Real, NDArray[np.bool_], NDArray[np.int64]]:
+    """Of (channels, samples) with what is not a number silenced: those signals, centred; their
+    slopes; each one's power; whether it was all numbers; and its samples at the peak."""
+    channels, length = spell.shape
+    signals = np.empty((channels, length), np.float32)
+    slopes, power = np.empty((channels, length - 1), np.float32), np.empty(channels, np.float32)
+    finite, at_peak = np.empty(channels, np.bool_), np.empty(channels, np.int64)
+    for c in range(channels):
+        x, total, energy = signals[c], np.float32(0), np.float32(0)
+        numbers = tops = 0
+        for n in range(length):
+            x[n] = spell[c, n]
+        for n in range(length):
+            numbers += abs(x[n]) < np.float32(LARGEST)
+            x[n] = x[n] if abs(x[n]) < np.float32(LARGEST) else np.float32(0)
+            total += x[n]
+        magnitudes, largest = x.view(np.int32), np.int32(0)
+        for n in range(length):  # as integers, whose maximum is vectorised
+            largest = max(largest, np.int32(magnitudes[n] & 0x7FFFFFFF))
+        peak = np.int32(largest).view(np.float32)
+        for n in range(length - 1):
+            slopes[c, n] = x[n + 1] - x[n]
+        top, mean = np.float32(NEAR_PEAK) * peak, total / np.float32(length)
+        for n in range(length):
+            tops += abs(x[n]) >= top
+            x[n] -= mean
+            energy += x[n] * x[n]
+        power[c], finite[c], at_peak[c] = energy / length, numbers == length, tops
+    return signals, slopes, power, finite, at_peak
+
+
+@kernel
+def _likeness(signals: Real, among: NDArray[np.intp]) -> tuple[Real, Real]:
+    """Each one's greatest correlation with any other, and with an earlier one."""
+    lengths = np.empty(len(among))
+    other, earlier = np.zeros(len(among), np.float32), np.zeros(len(among), np.float32)
+    for i in range(len(among)):
+        for j in range(i, -1, -1):
+            x, y, product = signals[among[i]], signals[among[j]], np.float32(0)
+            for n in range(len(x)):
+                product += x[n] * y[n]
+            if j == i:
+                lengths[i] = np.sqrt(product) + TINY
+            else:
+                correlation = abs(product) / lengths[i] / lengths[j]
+                other[i] = earlier[i] = max(earlier[i], correlation)
+                other[j] = max(other[j], correlation)
+    return other, earlier
 
 
 def _clips(signal: Real, slopes: Real) -> bool:
@@ -83,21 +134,17 @@ class Health:
         return (sound if len(sound) >= max(2, len(alive) / 2) else alive) or self._microphones
 
     def judge(self, spell: Real) -> None:
-        peaks = np.abs(spell).max(axis=1)
-        finite = peaks < LARGEST
-        signals = spell if finite.all() else np.where(np.abs(spell) < LARGEST, spell, 0)
-        at_peak = np.count_nonzero(np.abs(signals) >= NEAR_PEAK * peaks[:, None], axis=1)
-        centred = signals - signals.mean(axis=1, keepdims=True)
-        levels = 10 * np.log10(np.vecdot(centred, centred).astype(float) / spell.shape[1] + 1e-20)
-        self.levels_db = levels.round(1).tolist()
+        """Take (channels, samples)."""
+        centred, slopes, power, finite, at_peak = _survey(spell)
+        levels = [10 * log10(value + 1e-20) for value in power.tolist()]
+        self.levels_db = [round(level, 1) for level in levels]
 
-        mics = self._microphones
-        ranked = np.sort(levels[mics])
+        mics, among = self._microphones, np.array(self._microphones)
+        ranked = sorted(levels[channel] for channel in mics)
         usual = ranked[-2] if len(mics) > 2 and ranked[-2] > -190 else ranked[-1]
         self._recent.append(usual)
-        slopes = np.diff(signals[mics])
-        company, twins = _correlations(centred[mics]).max(axis=1), _correlations(slopes)
-        lively = np.median(company) > LIVELY
+        company, twins = _likeness(centred, among)[0].tolist(), _likeness(slopes, among)[1]
+        lively = median(company) > LIVELY
         sounding = usual > -190 and (lively or usual > min(self._recent) + 6)
         faults = dict(self.faults)
         for n, channel in enumerate(mics):
@@ -105,9 +152,9 @@ class Health:
                 fault = "non-finite"
             elif levels[channel] < usual + SILENT_DB or (lively and company[n] < LIFELESS):
                 fault = "silent"
-            elif twins[n, :n].max(initial=0) > DUPLICATE:
+            elif twins[n] > DUPLICATE:
                 fault = "duplicate"
-            elif at_peak[channel] > FLAT_TOPS and _clips(signals[channel], slopes[n]):
+            elif at_peak[channel] > FLAT_TOPS and _clips(spell[channel], slopes[channel]):
                 fault = "clipping"
             else:
                 self._clean[channel] += sounding

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from itertools import compress
+from itertools import compress, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -63,10 +64,11 @@ class Live:
             elif event.type == "channel_fault":
                 self._mention(event.details["channel"], event.details["fault"])
         start = output.sample
-        for length, active, _ in output.blocks:
+        for active, blocks in groupby(output.blocks, itemgetter(1)):
+            end = start + sum(map(itemgetter(0), blocks))
             for speaker in compress(self._speakers, active):
-                speaker.turns.add(start / output.rate, (start + length) / output.rate)
-            start += length
+                speaker.turns.add(start / output.rate, end / output.rate)
+            start = end
         for stream, speaker in enumerate(self._speakers):
             if (label := self._separator.labels[stream]).speaker is not None:
                 speaker.seat = label.seat

@@ -1,72 +1,149 @@
-"""Long filters at the latency of one short block: uniformly partitioned overlap-save."""
+"""Long filters at the latency of one short block: partitioned overlap-save, on two levels.
+
+The first taps are cut into short blocks. The rest act only on older input, so they are cut into
+long blocks, which cost far less per sample (Gardner, 1995).
+"""
+
+from math import isqrt
+from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
+from numpy.typing import NDArray
 
-from streambss.dsp import Complex, Real
+from streambss.dsp import Real
+from streambss.dsp.butterflies import invert, transform, twiddles
 from streambss.dsp.kernel import kernel
+from streambss.dsp.lanes import WIDTH, load, store
 
 
-def partition(taps: Real, block: int) -> Complex:
-    """Cut (inputs, outputs, taps) into blocks: (outputs, blocks, inputs, bins), oldest first."""
-    pieces = taps.reshape(*taps.shape[:2], -1, block).transpose(1, 2, 0, 3)[:, ::-1]
-    return np.ascontiguousarray(fft.rfft(pieces, 2 * block))
+class Parts(NamedTuple):
+    outputs: NDArray[np.intp]  # those that are not silent; the rest cost nothing
+    short: Real  # (parts, those outputs, tiles of bins, inputs, real and imaginary, bins)
+    long: Real
+
+
+class _Past(NamedTuple):
+    """The input's latest spectra on one level."""
+
+    spectra: Real  # (parts, inputs, spectrum)
+    blocks: NDArray[np.int64]  # the number of the block that each ends with
+    turns: Real
+
+    @classmethod
+    def of(cls, parts: Real) -> "_Past":
+        depth, _, tiles, inputs, _, width = parts.shape
+        never, size = np.full(depth, np.iinfo(np.int64).min), 2 * tiles * width
+        return cls(np.zeros((depth, inputs, size), np.float32), never, twiddles(size))
+
+
+def partition(taps: Real, block: int) -> Parts:
+    """Cut up (inputs, outputs, taps). `block` is a power of two, and the taps are many more."""
+    long = 1 << isqrt(block * taps.shape[2]).bit_length() - 1  # as many parts on both levels
+    outputs = np.flatnonzero(taps.any(axis=(0, 2)))
+    return Parts(outputs, _cut(taps[:, outputs, :long], block), _cut(taps[:, outputs, long:], long))
+
+
+def _cut(taps: Real, block: int) -> Real:
+    inputs, outputs, length = taps.shape
+    padded = np.zeros((length // block, outputs, inputs, 2 * block), np.float32)
+    padded[..., :block] = taps.reshape(inputs, outputs, len(padded), block).transpose(2, 1, 0, 3)
+    padded /= block  # for `invert`
+    spectra, width = (
+        transform(padded.reshape(-1, 2 * block), twiddles(2 * block)),
+        min(block, WIDTH),
+    )
+    tiled = spectra.reshape(*padded.shape[:3], 2, block // width, width)
+    return np.ascontiguousarray(np.moveaxis(tiled, 4, 2))  # in the order in which they are read
 
 
 @kernel
-def _accumulate(spectra: Complex, parts: Complex) -> Complex:
-    """Each output block is the sum over the latest input blocks, each times its part."""
-    outputs, depth, inputs, bins = parts.shape
-    out = np.zeros((len(spectra) - depth + 1, outputs, bins), np.complex64)
-    for k in range(outputs):
-        for p in range(depth):
-            for t in range(len(out)):
-                total = out[t, k]
+def _recall(ring: Real, block: int, past: _Past) -> Real:
+    """The spectra of that block and the one before it."""
+    depth, inputs, size = past.spectra.shape
+    spectra: Real = past.spectra[block % depth]
+    half = size // 2
+    if past.blocks[block % depth] != block:
+        past.blocks[block % depth] = block
+        for m in range(inputs):
+            for side in range(2):
+                samples = ring[m, (block - 1 + side) * half % ring.shape[1] :]
+                window = spectra[m, side * half :]
+                for n in range(half):
+                    window[n] = samples[n]
+        source, target = transform(spectra, past.turns).ravel(), spectra.ravel()
+        for n in range(len(target)):
+            target[n] = source[n]
+    return spectra
+
+
+@kernel
+def _overlap_save(ring: Real, block: int, parts: Real, past: _Past) -> Real:
+    """That block of the output, (outputs, samples): the sum of each part times its input."""
+    depth, outputs, tiles, inputs, _, width = parts.shape
+    total = np.zeros((outputs, 2, tiles * width), np.float32)
+    for p in range(depth):
+        x = _recall(ring, block - p, past).reshape(inputs, 2, tiles * width)
+        for k in range(outputs):
+            for n in range(tiles):
+                f = n * width
+                re, im = load(total, (k, 0, f)), load(total, (k, 1, f))
                 for m in range(inputs):
-                    x, h = spectra[t + p, m], parts[k, p, m]
-                    for f in range(bins - 1):  # a whole number of SIMD vectors
-                        total[f] += x[f] * h[f]
-                    total[-1] += x[-1] * h[-1]
+                    a, b = load(x, (m, 0, f)), load(x, (m, 1, f))
+                    c, d = load(parts, (p, k, n, m, 0, 0)), load(parts, (p, k, n, m, 1, 0))
+                    re, im = re + a * c - b * d, im + a * d + b * c
+                store(total, (k, 0, f), re)
+                store(total, (k, 1, f), im)
+    return invert(total.reshape(outputs, 2 * tiles * width), past.turns)[:, tiles * width :]
+
+
+@kernel
+def _convolve(
+    ring: Real, start: int, end: int, parts: Parts, short: _Past, long: _Past, late: Real, new: bool
+) -> Real:
+    """`late` keeps the long parts' output between calls, unless the parts are `new`."""
+    block, span = short.spectra.shape[2] // 2, late.shape[1]
+    out = np.zeros(((end - start) // block, len(late), block), np.float32)
+    for t in range(len(out)):
+        at = start + t * block
+        if at % span == 0 or (new and t == 0):
+            fresh = _overlap_save(ring, at // span - 1, parts.long, long)
+            for k in range(len(fresh)):
+                for n in range(span):
+                    late[k, n] = fresh[k, n]
+        early = _overlap_save(ring, at // block, parts.short, short)
+        for k, output in enumerate(parts.outputs):
+            rest = late[k, at % span :]
+            for n in range(block):
+                out[t, output, n] = early[k, n] + rest[n]
     return out
 
 
 class Convolver:
     """Filters a stream block by block, and cross-fades whenever the filter is replaced.
 
-    A filter may have fewer than `outputs`; the rest are then silent, and cost nothing.
+    `ring` is (inputs, a whole number of long blocks), and holds sample n at n modulo its length.
     """
 
-    def __init__(self, parts: Complex, outputs: int, fade_blocks: int) -> None:
-        _, self._depth, inputs, bins = parts.shape
-        self._block, self._outputs = bins - 1, outputs
+    def __init__(self, ring: Real, parts: Parts, outputs: int, fade_blocks: int) -> None:
+        short, long = _Past.of(parts.short), _Past.of(parts.long)
+        self._state = short, long, np.zeros((outputs, long.spectra.shape[2] // 2), np.float32)
+        self._ring, self._block = ring, short.spectra.shape[2] // 2
         self._parts = self._outgoing = parts
-        self._spectra = np.zeros((4 * self._depth, inputs, bins), np.complex64)
-        self._filled = self._depth - 1
         phase = (np.arange(fade_blocks * self._block) + 0.5) / (fade_blocks * self._block)
         self._fade = np.square(np.cos(np.pi / 2 * phase), dtype=np.float32).reshape(fade_blocks, -1)
         self._fading = self._fade[:0]
 
-    def replace(self, parts: Complex) -> None:
+    def replace(self, parts: Parts) -> None:
         self._parts, self._outgoing, self._fading = parts, self._parts, self._fade
 
-    def process(self, signals: Real) -> Real:
-        """(inputs, samples) of the last block seen and a few new ones: (blocks, outputs, block)."""
-        blocks = signals.reshape(len(signals), -1, self._block).swapaxes(0, 1)
-        count, past = len(blocks) - 1, self._depth - 1
-        if self._filled + count > len(self._spectra):
-            self._spectra[:past] = self._spectra[self._filled - past : self._filled]
-            self._filled = past
-        spectra = self._spectra[self._filled - past : self._filled + count]
-        spectra[past:] = fft.rfft(np.concatenate([blocks[:-1], blocks[1:]], axis=2))
-        self._filled += count
-        out = self._filter(spectra, self._parts)
-        if len(self._fading):
-            shares, self._fading = self._fading[:count, None], self._fading[count:]
-            old = self._filter(spectra[: past + len(shares)], self._outgoing)
-            out[: len(old)] += shares * (old - out[: len(old)])
-        return out
-
-    def _filter(self, spectra: Complex, parts: Complex) -> Real:
-        out = np.zeros((len(spectra) - self._depth + 1, self._outputs, self._block), np.float32)
-        out[:, : len(parts)] = fft.irfft(_accumulate(spectra, parts))[..., self._block :]
+    def process(self, start: int, end: int) -> Real:
+        """The output for the next whole blocks of the ring: (blocks, outputs, block)."""
+        if not len(self._fading):
+            return _convolve(self._ring, start, end, self._parts, *self._state, False)
+        count = (end - start) // self._block
+        shares, self._fading = self._fading[:count, None], self._fading[count:]
+        faded = start + len(shares) * self._block
+        old = _convolve(self._ring, start, faded, self._outgoing, *self._state, True)
+        out = _convolve(self._ring, start, end, self._parts, *self._state, True)
+        out[: len(old)] += shares * (old - out[: len(old)])
         return out

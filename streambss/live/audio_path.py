@@ -1,13 +1,12 @@
 """The audio path: filter, then gate. Its cost is constant and it never waits for the learner."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streambss.audio.ring import Ring
 from streambss.dsp import Real
 from streambss.dsp.kernel import kernel
 from streambss.dsp.partitioned import Convolver
-from streambss.live.gate import Gate
+from streambss.live.gate import Flags, Gate
 from streambss.live.timing import Timing
 from streambss.live.update import Filter
 
@@ -16,34 +15,37 @@ ATTACK_MS, RELEASE_MS = 1, 24
 
 
 @kernel
-def _open(blocks: Real, active: NDArray[np.bool_], gains: Real, rise: float, fall: float) -> Real:
-    """Ramp each stream in and out. `active` is extended, in place, to cover the ramp out."""
+def _open(blocks: Real, speech: Flags, gains: Real, rise: float, fall: float) -> tuple[Real, Flags]:
+    """Ramp each stream in and out. It is active until the ramp out is over."""
     count, _, size = blocks.shape
     out = np.zeros((len(gains), count * size), np.float32)
+    active = np.empty((count, len(gains)), np.bool_)
     for k in range(len(gains)):
         for t in range(count):
-            slope = np.float32(rise if active[t, k] else -fall)
-            active[t, k] |= gains[k] > 0
+            slope = np.float32(rise if speech[t, k] else -fall)
+            active[t, k] = speech[t, k] or gains[k] > 0
             if active[t, k]:
                 given, result, gain = blocks[t, k], out[k, t * size :], gains[k]
                 for n in range(size):
                     ramp = gain + slope * np.float32(n + 1)
                     result[n] = given[n] * min(max(ramp, np.float32(0)), np.float32(1))
                 gains[k] = min(max(gain + slope * size, 0), 1)
-    return out
+    return out, active
 
 
 class AudioPath:
     def __init__(self, ring: Ring, timing: Timing, first: Filter) -> None:
         parts, layout = first.parts, first.layout
-        self._ring, self._timing, signals = ring, timing, layout.signals
-        self._convolver = Convolver(parts, signals, timing.samples(CROSS_FADE_MS) // timing.block)
+        self._timing, signals = timing, layout.signals
+        fade_blocks = timing.samples(CROSS_FADE_MS) // timing.block
+        self._convolver = Convolver(ring.samples, parts, signals, fade_blocks)
         self._gate = Gate(layout, timing.rate, timing.block, timing.warning)
         self._waiting = np.zeros(
             (timing.warning // timing.block, signals, timing.block), np.float32
         )
         self._layout, self._stranger = layout, False
         self._fallback: Filter | None = None
+        self._speech: list[Flags] = []
         self._gains = np.zeros(layout.streams, np.float32)
         self._slopes = 1 / timing.samples(ATTACK_MS), 1 / timing.samples(RELEASE_MS)
 
@@ -52,21 +54,26 @@ class AudioPath:
         self._gate.arrange(new.layout)
         self._layout, self._fallback, self._stranger = new.layout, fallback, True
 
-    def process(self, start: int, end: int) -> tuple[Real, NDArray[np.bool_]]:
+    def take_speech(self) -> Flags:
+        """The gate's (blocks, signals but the hedge) since the last call."""
+        speech, self._speech = np.concatenate(self._speech), []
+        return speech
+
+    def process(self, start: int, end: int) -> tuple[Real, Flags]:
         """The input got from `start` to `end`: (streams, samples), and (blocks, streams) flags."""
         timing = self._timing
         if self._fallback and end - start > timing.block:
             each = [self.process(n, n + timing.block) for n in range(start, end, timing.block)]
             return np.hstack([audio for audio, _ in each]), np.vstack([flags for _, flags in each])
-        signals = self._ring.read(start - timing.wait - timing.block, end - timing.wait)
-        blocks = self._convolver.process(signals)
-        active = self._gate.decide(blocks)
+        blocks = self._convolver.process(start - timing.wait, end - timing.wait)
+        speech = self._gate.decide(blocks)
+        self._speech.append(speech)
         self._layout.add_hedge(blocks)
         if self._fallback:
-            before, self._stranger = self._stranger, bool(active[0, self._layout.remainder])
+            before, self._stranger = self._stranger, bool(speech[0, self._layout.remainder])
             if self._stranger and not before and self._gate.settled:
                 self.replace(self._fallback)
         if timing.warning:
             queue = np.concatenate([self._waiting, blocks])
             blocks, self._waiting = queue[: len(blocks)], queue[len(blocks) :]
-        return _open(blocks, active, self._gains, *self._slopes), active[:, : len(self._gains)]
+        return _open(blocks, speech, self._gains, *self._slopes)

@@ -36,8 +36,9 @@ class Collector:
         self._timing = timing
         self._runs = deque([_Run(0, 0)], KEPT_GAPS)
         self._active = [False] * streams
-        self._since = [0] * streams  # when each stream last became active
+        self._since = [0] * streams  # when flags stream last became active
         self._speaking: list[Label | None] = [None] * streams  # as announced
+        self._nothing = np.empty((streams, 0), np.float32)
         self._open()
 
     @property
@@ -46,18 +47,19 @@ class Collector:
 
     def add(self, start: int, audio: Real, active: NDArray[np.bool_]) -> None:
         """The audio path's blocks for the ring's samples from `start` on."""
-        block, start = self._timing.block, start - self._timing.delay
-        first = max(0, self.resumed - start)
-        last = min(audio.shape[1], self._runs[-1].stop - start)
-        if first >= last:
-            return
-        self._audio.append(audio[:, first:last])
-        for n, flags in enumerate(active.tolist()):
-            if (length := min(last, (n + 1) * block) - max(first, n * block)) > 0:
+        block, start, run = self._timing.block, start - self._timing.delay, self._runs[-1]
+        lengths = [block] * len(active)
+        if start < run.start or start + audio.shape[1] > run.stop:
+            edges = np.clip(start + block * np.arange(len(active) + 1), run.start, run.stop)
+            audio, lengths = audio[:, edges[0] - start : edges[-1] - start], np.diff(edges).tolist()
+        blocks, labels = self._output.blocks, self.labels
+        for length, flags in zip(lengths, active.tolist(), strict=True):
+            if length:
                 if flags != self._active:
                     self._follow(flags)
-                self._output.blocks.append((length, flags, self.labels))
+                blocks.append((length, flags, labels))
                 self.now += length
+        self._audio.append(audio)
 
     def apply(self, update: Update) -> None:
         self.labels = update.labels
@@ -95,9 +97,7 @@ class Collector:
 
     def _open(self) -> None:
         self._audio: list[Real] = []
-        self._output = Output(
-            self.now, self._timing.rate, np.empty((len(self.labels), 0), np.float32), []
-        )
+        self._output = Output(self.now, self._timing.rate, self._nothing, [])
 
     def _place(self, utterance: Utterance) -> bool:
         """Move it to the users' count. False if none of it is real input."""

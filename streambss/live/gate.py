@@ -6,12 +6,14 @@ signals can leak into it. One signal is the remainder: what no known talker acco
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
 
 from streambss.dsp import TINY, Real
+from streambss.dsp.butterflies import frequencies, transform, twiddles
 from streambss.dsp.kernel import kernel
 from streambss.dsp.levels import Levels
 from streambss.live.layout import Layout
+
+Flags = NDArray[np.bool_]
 
 FRAME_MS = 16
 BAND_EDGES_HZ = 125, 375, 625, 940, 1375, 2000, 2800, 3900, 5400, 7200
@@ -28,9 +30,33 @@ ECHO_LEAK = 0.003  # of the predicted echo, what cancelling leaves
 
 
 @kernel
+def _band_powers(blocks: Real, frames: Real, window: Real, turns: Real, bands: Real) -> Real:
+    """(blocks, signals, bands), of `frames` as each block moves in. `bands` weigh the bins."""
+    (count, _, block), (signals, size) = blocks.shape, frames.shape
+    power, tapered = np.zeros((count, signals, len(bands)), np.float32), np.empty_like(frames)
+    for t in range(count):
+        for k in range(signals):
+            kept, newest = frames[k, block:], frames[k, size - block :]
+            for n in range(size - block):
+                frames[k, n] = kept[n]
+            for n in range(block):
+                newest[n] = blocks[t, k, n]
+            for n in range(size):
+                tapered[k, n] = frames[k, n] * window[n]
+        spectra = transform(tapered, turns).reshape(signals, 2, size // 2)
+        for k in range(signals):
+            for b in range(len(bands)):
+                total = np.float32(0)
+                for f in range(size // 2):
+                    total += bands[b, f] * (spectra[k, 0, f] ** 2 + spectra[k, 1, f] ** 2)
+                power[t, k, b] = total
+    return power
+
+
+@kernel
 def _decide(
     power: Real, floor: Real, tail: Real, leak: Real, limits: Real, left: NDArray[np.int64]
-) -> NDArray[np.bool_]:
+) -> Flags:
     above_floor, spill, enough, hold = limits
     blocks, signals, bands = power.shape
     active, loud = np.zeros((blocks, signals), np.bool_), np.empty((signals, bands), np.float32)
@@ -40,7 +66,8 @@ def _decide(
             for b in range(bands):
                 loud[j, b] = max(0, max(power[t, j, b], tail[t, j, b]) - 2 * floor[t, j, b])
                 total += loud[j, b]
-            loud[j] += spill * total
+            for b in range(bands):
+                loud[j, b] += spill * total
         for k in range(signals):
             evidence = 0.0
             for b in range(bands):
@@ -58,10 +85,11 @@ class Gate:
     def __init__(self, layout: Layout, rate: int, block: int, warning: int = 0) -> None:
         signals, size = layout.signals - 1, rate * FRAME_MS // 1000
         rise = np.sin(np.linspace(0, np.pi / 2, size * 3 // 4, endpoint=False)) ** 2
-        self._window = np.concatenate([rise, rise[::-3]]).astype(np.float32)  # favours the newest
-        edges = np.array([hz * size // rate for hz in BAND_EDGES_HZ if hz < rate / 2])
-        self._bins, self._bands = slice(2 * edges[0], 2 * edges[-1]), 2 * (edges[:-1] - edges[0])
-        self._past = np.zeros((size // block - 1, signals, block), np.float32)
+        window = np.concatenate([rise, rise[::-3]]).astype(np.float32)  # favours the newest
+        edges = [hz * size // rate for hz in BAND_EDGES_HZ if hz < rate / 2]
+        band = np.digitize(frequencies(size) * size, edges)
+        self._bands = (band == np.arange(1, len(edges))[:, None]).astype(np.float32)
+        self._analysis = np.zeros((signals, size), np.float32), window, twiddles(size), self._bands
         self._levels = Levels(signals * len(self._bands), block / rate, DOUBT_S)
         hold = (HOLD_S * rate + warning) // block
         self._limits = np.array([ABOVE_FLOOR, SPILL, EVIDENCE, hold], np.float32)
@@ -92,13 +120,9 @@ class Gate:
         self._leak[:, layout.streams + 1 :] = ECHO_LEAK
         np.fill_diagonal(self._leak, 0)
 
-    def decide(self, blocks: Real) -> NDArray[np.bool_]:
+    def decide(self, blocks: Real) -> Flags:
         """For (blocks, signals, samples): whether each but the hedge is speech."""
-        recent = np.concatenate([self._past, blocks[:, :-1]])
-        self._past, count = recent[len(blocks) :], len(blocks)
-        frames = np.concatenate([recent[n : n + count] for n in range(len(self._past) + 1)], axis=2)
-        spectra = fft.rfft(frames * self._window).view(np.float32)
-        power = np.add.reduceat(np.square(spectra[..., self._bins]), self._bands, axis=2)
+        power = _band_powers(np.ascontiguousarray(blocks), *self._analysis)
         floor, tail = self._levels.follow(power)
         if len(lone := self._layout.talkers) == 1:
             # The remainder grows as their filter is trusted, faster than its floor can follow.

@@ -12,43 +12,34 @@ from streambss.live.wiring import Wiring
 class Intake:
     def __init__(self, wiring: Wiring, channels: int, rate: int) -> None:
         self._wiring, self._rate = wiring, rate
-        self._spell = np.zeros((channels, rate * STEP_MS // 1000), np.float32)
-        self._filled = self._rotation = 0
-        self._order = np.array(wiring.channels)
+        self._spell = np.zeros((rate * STEP_MS // 1000, channels), np.float32)
+        self.room = len(self._spell)  # the most samples that the next call may bring
+        self._order, self._rotation = wiring.channels, 0
         self.health = Health(channels, wiring.microphones)
         self.restart()
 
     @property
-    def room(self) -> int:
-        """The most samples that the next call may bring."""
-        return int(self._spell.shape[1]) - self._filled
-
-    @property
-    def faults(self) -> dict[int, str]:
-        return self.health.faults
-
-    @property
     def usable(self) -> tuple[int, ...]:
         """The microphones to separate with, as the engine numbers them."""
-        return tuple(sorted(self._order.tolist().index(channel) for channel in self.health.usable))
+        return tuple(sorted(self._order.index(channel) for channel in self.health.usable))
 
     def restart(self) -> None:
         """What comes next does not continue what came before."""
-        self._cleaner = Cleaner(len(self._order), self._rate)
+        self._cleaner = Cleaner(self._order, self._rate)
         self.resampler = Resampler(len(self._order), self._rate, self._wiring.rate)
 
     def rotate(self, by: int) -> None:
         self._rotation += by
-        order = self._wiring.rotated(self._rotation)
-        self._order = np.array(order)
-        self.health = Health(len(self._spell), order[: len(self._wiring.microphones)])
+        self._order = self._wiring.rotated(self._rotation)
+        self._cleaner.channels[:] = self._order
+        self.health = Health(self._spell.shape[1], self._order[: len(self._wiring.microphones)])
 
     def process(self, samples: Real) -> Real:
         """(samples, input channels) to the engine's (channels, samples)."""
-        raw = self._spell[:, self._filled : self._filled + len(samples)]
-        raw[:] = samples.T
-        self._filled += len(samples)
+        raw = self._spell[-self.room :][: len(samples)]
+        raw[:] = samples
+        self.room -= len(samples)
         if not self.room:
-            self.health.judge(self._spell)
-            self._filled = 0
-        return self.resampler.process(self._cleaner.process(raw[self._order]))
+            self.health.judge(self._spell.T)
+            self.room = len(self._spell)
+        return self.resampler.process(self._cleaner.process(raw))

@@ -174,8 +174,8 @@ class Separator:
             self._out.add(self._done, *self._path.process(self._done, end))
             self._done = end
             if end % timing.step == 0:
-                step = Step(end, self._out.resumed, self._intake.usable, self.utterances)
-                self._steps.append(step)
+                usable, active = self._intake.usable, self._path.take_speech()
+                self._steps.append(Step(end, self._out.resumed, usable, self.utterances, active))
                 if not self._background:
                     self.learn()
 

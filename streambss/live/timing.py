@@ -1,6 +1,7 @@
 """The engine's clock: every size in samples, and how the latency budget is spent."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 STEP_MS = 192  # the learner looks at the input this often
 COMPUTE_MS = 96  # and what it finds takes effect this much later, also on a file
@@ -33,15 +34,15 @@ class Timing:
     def samples(self, ms: float) -> int:
         return round(ms * self.rate / 1000)
 
-    @property
+    @cached_property
     def delay(self) -> int:
         """How far the newest output is behind the newest input."""
         return self.lead + self.warning + self.wait
 
-    @property
+    @cached_property
     def step(self) -> int:
         return self.samples(STEP_MS)
 
-    @property
+    @cached_property
     def compute(self) -> int:
         return self.samples(COMPUTE_MS)

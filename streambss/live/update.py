@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from streambss.dsp import Complex
+from streambss.dsp.partitioned import Parts
+from streambss.live.gate import Flags
 from streambss.live.layout import Layout
 from streambss.live.output import Label
 from streambss.wire import Utterance
@@ -19,11 +20,12 @@ class Step:
     resumed: int  # the first sample after the latest gap
     usable: tuple[int, ...]  # microphones
     utterances: bool
+    active: Flags  # the gate's (blocks, signals), which lag the step by `lead` and `wait`
 
 
 @dataclass(frozen=True)
 class Filter:
-    parts: Complex  # partitioned
+    parts: Parts
     layout: Layout
 
 

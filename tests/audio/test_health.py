@@ -59,6 +59,6 @@ def test_cleaning_removes_dc_at_once_and_all_that_is_not_a_number():
     tone = np.sin(np.arange(4000, dtype=np.float32))[None]
     spoilt = tone + 100
     spoilt[0, [1000, 2000, 3000]] = np.nan, -np.inf, 1e30
-    out, expected = Cleaner(1, 16000).process(spoilt), tone.copy()
+    out, expected = Cleaner([0], 16000).process(spoilt.T), tone.copy()
     expected[0, [1000, 2000, 3000]] = 0
     np.testing.assert_allclose(out, expected, atol=0.03)

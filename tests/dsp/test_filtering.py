@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from scipy import fft, linalg, signal
 
+from streambss.audio.ring import Ring
+from streambss.dsp import butterflies
 from streambss.dsp.causal import causal_filter
 from streambss.dsp.fir import Fir
 from streambss.dsp.linalg import covariance
@@ -16,14 +18,6 @@ def noise(*shape):
 def convolved(signals, taps):
     full = signal.fftconvolve(signals[:, None].astype(float), taps, axes=2).sum(axis=0)
     return full[:, : signals.shape[1]]
-
-
-def run(convolver, signals, block, sizes):
-    padded, pieces, start = np.pad(signals, ((0, 0), (block, 0))), [], 0
-    for size in sizes:
-        pieces.append(convolver.process(padded[:, start : start + (size + 1) * block]))
-        start += size * block
-    return np.concatenate(np.concatenate(pieces), axis=1)
 
 
 @pytest.mark.parametrize("stft", [Stft(64, 16), Stft(96, 48, 1.4), Stft(64, 32, 1.0)])
@@ -52,21 +46,41 @@ def test_cutting_keeps_taps_at_their_times():
     assert fir.cut(3, 7).taps.ravel().tolist() == [0, 1, 2, 3, 4, 5, 0]
 
 
-def test_partitioned_convolution_is_convolution_in_any_pieces():
-    x, taps = noise(3, 16 * 100), noise(3, 2, 16 * 8)
-    sizes = [1, 4, 2, 8, 5] * 5
-    out = run(Convolver(partition(taps, 16), 3, 2), x, 16, sizes)
-    np.testing.assert_allclose(out[:2], convolved(x, taps), atol=1e-3)
-    assert not out[2].any()
+@pytest.mark.parametrize("size", [4, 64, 1024])
+def test_the_butterflies_evaluate_at_their_frequencies_and_invert(size):
+    x, turns = noise(3, size), butterflies.twiddles(size)
+    spectra = butterflies.transform(x.copy(), turns)
+    ours = spectra[:, : size // 2] + 1j * spectra[:, size // 2 :]
+    slow = x @ np.exp(2j * np.pi * np.outer(np.arange(size), butterflies.frequencies(size)))
+    np.testing.assert_allclose([ours.real, abs(ours)], [slow.real, abs(slow)], atol=1e-3)
+    np.testing.assert_allclose(butterflies.invert(spectra, turns) / (size // 2), x, atol=1e-5)
+
+
+def test_partitioned_convolution_is_convolution_in_any_pieces_and_follows_a_new_filter():
+    x, ring = noise(3, 16 * 200), Ring(3, 1024)
+    old, new = noise(2, 3, 3, 16 * 24)
+    old[:, 1] = 0
+    convolver, pieces = Convolver(ring.samples, partition(old, 16), 4, 2), []
+    for n, blocks in enumerate([1, 4, 2, 8, 5] * 10):
+        if n == 26:
+            convolver.replace(partition(new, 16))
+            change = ring.end
+        start = ring.end
+        ring.write(x[:, start : start + 16 * blocks])
+        pieces += list(convolver.process(start, ring.end))
+    out, faded = np.hstack(pieces), change + 2 * 16
+    np.testing.assert_allclose(out[:3, :change], convolved(x, old)[:, :change], atol=1e-3)
+    np.testing.assert_allclose(out[:3, faded:], convolved(x, new)[:, faded:], atol=1e-3)
+    assert not out[3].any()
 
 
 def test_a_new_filter_fades_in_without_a_click():
     taps = np.zeros((1, 1, 128), np.float32)
     taps[..., 0] = 1
-    convolver, steady = Convolver(partition(taps, 32), 1, 4), np.ones((1, 32 * 7), np.float32)
-    convolver.process(steady)
+    convolver = Convolver(np.ones((1, 512), np.float32), partition(taps, 32), 1, 4)
+    convolver.process(0, 192)
     convolver.replace(partition(-taps, 32))
-    out = convolver.process(steady).ravel()
+    out = convolver.process(192, 384).ravel()
     assert out[0] == pytest.approx(1, abs=1e-3)
     assert out[128:] == pytest.approx(-1, abs=1e-5)
     assert np.abs(np.diff(out)).max() < 0.03

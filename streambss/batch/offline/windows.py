@@ -47,7 +47,7 @@ def windows(recording: Recording, wiring: Wiring) -> Iterator[Window]:
     for samples in recording.chunks(intake.room):
         ring.write(intake.process(samples))
         verdicts.append(intake.usable)
-        for channel, fault in intake.faults.items() - faults:
+        for channel, fault in intake.health.faults.items() - faults:
             faults.add((channel, fault))
             log.warning("%s: channel %d is faulty: %s", recording.name, channel, fault)
         if ring.end > end:

@@ -35,11 +35,11 @@ class Tracks:
 
     def _hold(self, item: Captured, channel: int) -> None:
         if not self._resampler or item.position != self._expected:
-            self._cleaner = Cleaner(1, item.rate)
+            self._cleaner = Cleaner([0], item.rate)
             self._resampler = Resampler(1, item.rate, self._rate)
             self._held, self._start = self._held[:0], round(item.position * self._rate / item.rate)
         self._expected = item.position + len(item.samples)
-        [samples] = self._resampler.process(self._cleaner.process(item.samples.T[[channel]]))
+        [samples] = self._resampler.process(self._cleaner.process(item.samples.take([channel], 1)))
         self._held = np.concatenate([self._held, samples])
         self._drop_before(self._start + len(self._held) - HELD_S * self._rate)
 
