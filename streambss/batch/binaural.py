@@ -9,11 +9,12 @@ from streambss.batch.bootstrap import PLAIN, Bootstrap
 from streambss.batch.offline.split import Split, Splitter
 from streambss.batch.paper import wpe
 from streambss.dsp import TINY, Complex, Real
-from streambss.dsp.linalg import power
+from streambss.dsp.linalg import covariance, power
 from streambss.dsp.stft import Stft
 from streambss.dsp.whole import analyse, synthesise
 from streambss.models import extraction, messl, phat, sawada
 from streambss.models.bagging import Model, Original
+from streambss.models.delays import direct_path
 
 SIZES_MS = 64, 16  # MESSL's 1024/256 at 16 kHz
 PREFERENCE = 1.2  # for channel 0, so that a talker in the middle does not hop from ear to ear
@@ -51,11 +52,17 @@ def separate(
 
 
 def masked(spectra: Complex, masks: Real) -> Complex:
-    """Each mask, on the channel of which it keeps the greatest share: the talker's better ear."""
+    """Each mask, on the channel of which it keeps the greatest share: the talker's better ear.
+    That is moved into step with channel 0, since the next window may choose another."""
     level = power(spectra)
     shares = np.einsum("ktf,tcf->kc", np.square(masks), level) / (level.sum(axis=(0, 2)) + TINY)
     shares[:, 0] *= PREFERENCE
-    return np.asarray(masks.swapaxes(0, 1) * spectra[:, shares.argmax(axis=1)])
+    ears = shares.argmax(axis=1)
+    estimates: Complex = masks.swapaxes(0, 1) * spectra[:, ears]
+    for k in np.flatnonzero(ears):
+        shape = covariance(spectra[:, (0, ears[k])], masks[k])
+        estimates[:, k] *= direct_path(shape, slice(None))[1, 0]
+    return estimates
 
 
 def count(signals: Real, rate: int) -> int:
