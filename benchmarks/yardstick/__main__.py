@@ -12,6 +12,7 @@ from benchmarks.yardstick.scenes import Scene, add_options, scenes
 from benchmarks.yardstick.score import read_streams, score, summarise
 from benchmarks.yardstick.suites import SUITES
 from streambss.batch import runner
+from streambss.batch.bootstrap import Bootstrap
 from streambss.batch.method import Job
 from streambss.cli.options import separation
 from streambss.config import load_config
@@ -25,7 +26,14 @@ def measure(scene: Scene, options: argparse.Namespace) -> dict:
     overrides = separation(options.speakers, options.latency_ms, options.dereverb)
     config = load_config(None, overrides | {f"array.{k}": v for k, v in scene.array.items()})
     with tempfile.TemporaryDirectory() as folder:
-        job = Job((scene.mix,), Path(folder), config, options.method, options.refined)
+        job = Job(
+            (scene.mix,),
+            Path(folder),
+            config,
+            options.method,
+            options.refined,
+            bootstrap=Bootstrap(options.bootstrap),
+        )
         result = runner.run(job)
         return score(scene, read_streams(job.folder), options.wer) | {"result": result}
 
@@ -48,6 +56,7 @@ def main() -> None:
     parser.add_argument("--speakers", type=int)
     parser.add_argument("--latency-ms", type=float)
     parser.add_argument("--dereverb", action=argparse.BooleanOptionalAction)
+    parser.add_argument("--bootstrap", type=int, default=0, metavar="B")
     parser.add_argument("--refined", action="store_true")
     parser.add_argument("--wer", action="store_true", help="also run the recogniser")
     parser.add_argument("--each", action="store_true", help="also print a line per scene")

@@ -2,6 +2,7 @@
 so there may be more talkers than microphones."""
 
 from collections.abc import Callable
+from itertools import combinations
 
 import numpy as np
 
@@ -17,15 +18,21 @@ from streambss.models.bagging import Model, Original
 from streambss.models.delays import direct_path
 
 SIZES_MS = 64, 16  # MESSL's 1024/256 at 16 kHz
+MOST_PAIRED = 6  # channels of an array, among which the best pair is looked for
 PREFERENCE = 1.2  # for channel 0, so that a talker in the middle does not hop from ear to ear
 
 # From spectra, their rate and the number of talkers, to a model and its masks.
 Fit = Callable[[Complex, int, int], tuple[Model, Real]]
 
 
+def _histograms(spectra: Complex, rate: int) -> dict[tuple[int, int], phat.Peaks]:
+    channels = range(0, spectra.shape[1], -(-spectra.shape[1] // MOST_PAIRED))
+    return {pair: phat.peaks(spectra[:, pair], rate) for pair in combinations(channels, 2)}
+
+
 def _from_delays(spectra: Complex, rate: int, talkers: int, joint: bool) -> tuple[Model, Real]:
-    """Of the pairs with channel 0, the one that shows the faintest talker best is modelled."""
-    pairs = {(0, n): phat.peaks(spectra[:, (0, n)], rate) for n in range(1, spectra.shape[1])}
+    """The pair that shows the faintest talker best is modelled."""
+    pairs = _histograms(spectra, rate)
     pair = max(pairs, key=lambda pair: pairs[pair].votes[talkers - 1 : talkers].sum())
     return messl.fit(spectra, pairs[pair].delays[:talkers], pair, joint)
 
@@ -65,11 +72,16 @@ def masked(spectra: Complex, masks: Real) -> Complex:
     return estimates
 
 
-def count(signals: Real, rate: int) -> int:
-    """A pair's talkers are the PHAT histogram's peaks. An array has the search of `auto`."""
-    if len(signals) != 2:
+def count(method: str, signals: Real, rate: int, speakers: int | None) -> int:
+    """A pair's talkers are the PHAT histogram's peaks, and an array has the search of `auto`.
+    Given `speakers`, fainter peaks count too, and `sawada`, which needs no peaks, obeys."""
+    if speakers and method == "sawada":
+        return speakers
+    if not speakers and len(signals) > 2:
         return int(extraction.find_talkers(signals, rate)[1].shape[1])
-    return phat.peaks(analyse(Stft.of(rate, *SIZES_MS), signals), rate).talkers
+    pairs = _histograms(analyse(Stft.of(rate, *SIZES_MS), signals), rate).values()
+    most = max(peaks.possible if speakers else peaks.talkers for peaks in pairs)
+    return min(most, speakers or extraction.MOST_TALKERS)
 
 
 def splitter(method: str, bootstrap: Bootstrap = PLAIN) -> Splitter:
@@ -77,7 +89,7 @@ def splitter(method: str, bootstrap: Bootstrap = PLAIN) -> Splitter:
         dry = wpe(signals, rate) if dereverb else signals
         if len(dry) < 2:  # the other microphones are faulty
             return Split.of(dry, dry, rate)
-        talkers = (speakers or count(dry, rate)) if dry.any() else 0
+        talkers = count(method, dry, rate, speakers) if dry.any() else 0
         found = separate(method, dry, rate, talkers, bootstrap) if talkers else dry[:0]
         return Split.of(found, dry, rate)
 

@@ -17,6 +17,7 @@ STEPS = 4  # per sample
 BLUR = 1.3  # in steps: one talker's votes make one peak, and talkers a sample apart make two
 MEMORY = 0.7  # per frame, of the level that a point must rise above to count as direct sound
 LEAST_SHARE, LEAST_VOTES = 0.02, 8  # of a talker; reflections and chance seldom reach both
+AMPLE_VOTES = 30  # a sentence in a long recording
 PIECE = 256  # frames correlated at a time
 
 
@@ -27,6 +28,7 @@ class Peaks:
     delays: Real
     votes: Real  # above the histogram's floor
     talkers: int  # so many stand out clearly
+    possible: int  # and so many enough to be believed, if talkers are expected
 
 
 def peaks(pair: Complex, rate: int) -> Peaks:
@@ -37,9 +39,11 @@ def peaks(pair: Complex, rate: int) -> Peaks:
     blurred = ndimage.gaussian_filter1d(counts, BLUR, mode="constant")
     places, facts = signal.find_peaks(blurred, prominence=0)
     votes = facts["prominences"] * BLUR * np.sqrt(2 * np.pi)
-    order, clear = np.argsort(-votes), votes >= max(LEAST_SHARE * counts.sum(), LEAST_VOTES)
+    order, least = np.argsort(-votes), LEAST_SHARE * counts.sum()
+    talkers = int(np.sum(votes >= max(least, LEAST_VOTES)))
+    possible = int(np.sum(votes > min(least, AMPLE_VOTES)))
     delays = (places[order] - reach) / STEPS
-    return Peaks(delays.astype(np.float32), votes[order].astype(np.float32), int(clear.sum()))
+    return Peaks(delays.astype(np.float32), votes[order].astype(np.float32), talkers, possible)
 
 
 def _histogram(pair: Complex, reach: int) -> Real:

@@ -12,6 +12,9 @@ from scipy import fft
 from streambss.dsp import Real
 
 BLOCK_MS, TAPERS = 30, 8  # speech is about stationary for so long
+# These have a complex normal's first two moments, and are far quicker to draw. Each sample sums
+# thousands of them, and so is as good as Gaussian.
+WEIGHTS = np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j], np.complex64)
 PIECE = 32  # blocks at a time, so that the temporaries stay in the cache
 
 
@@ -22,15 +25,15 @@ def sine_tapers(size: int) -> Real:
 
 
 def surrogate(signals: Real, rate: int, rng: np.random.Generator) -> Real:
-    """One Gaussian draw, shaped as the (channels, samples) are."""
+    """One draw, shaped as the (channels, samples) are."""
     size, length = rate * BLOCK_MS // 1000, signals.shape[1]
     blocks = np.pad(signals, ((0, 0), (0, -length % size))).reshape(len(signals), -1, size)
     tapers = sine_tapers(size) * np.float32(np.sqrt(size / TAPERS))
     for first in range(0, blocks.shape[1], PIECE):
         piece = blocks[:, first : first + PIECE]
         transforms = fft.rfft(piece[:, :, None] * tapers, 2 * size)
-        parts = rng.standard_normal((*transforms.shape[1:], 2), np.float32)
-        mixed = (transforms * parts.view(np.complex64)[..., 0]).sum(axis=2)
+        transforms *= WEIGHTS.take(rng.integers(4, size=transforms.shape[1:], dtype=np.uint8))
+        mixed = transforms.sum(axis=2)
         mixed[..., [0, -1]] *= np.float32(np.sqrt(2))  # these two lose their imaginary parts
         piece[:] = fft.irfft(mixed)[..., :size]
     return blocks.reshape(len(signals), -1)[:, :length]

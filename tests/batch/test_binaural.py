@@ -17,7 +17,7 @@ from streambss.config import load_config
 from streambss.demo.score import match
 from streambss.errors import InputError
 from tests.batch.support import RATE, overlapping, worst_sdr
-from tests.support import streambss
+from tests.support import streambss, wait_for
 
 PAIR = [0, 3]
 
@@ -45,6 +45,11 @@ def test_an_array_at_another_rate(method):
     streams = separate(resample_poly(mix[:, :4], 441, 160), 22050, method=method).audio
     assert len(streams) == 2
     assert worst_sdr(dry, resample_poly(streams, 160, 441, axis=1)) > 6
+
+
+def test_speakers_is_an_upper_bound():
+    assert len(separate(stereo(2)[1], RATE, method="alinaghi", speakers=8).audio) == 2
+    assert len(separate(stereo(3)[1], RATE, method="alinaghi", speakers=2).audio) == 2
 
 
 def test_streams_stay_with_their_talkers_across_windows(monkeypatch):
@@ -110,7 +115,7 @@ def test_a_cluster_gives_what_the_cores_give_and_each_fit_is_progress(job, tmp_p
         address, out = cluster.scheduler_address, tmp_path / "there"
         run = streambss("separate", *job.inputs, "-o", out, *arguments, "--scheduler", address)
         assert (run.returncode, run.stderr) == (0, "")
-        assert sum(worker.state.executed_count for worker in cluster.workers.values()) == 5
+        wait_for(lambda: sum(w.state.executed_count for w in cluster.workers.values()) == 5)
     there = json.loads((out / "result.json").read_text())
     assert (there["bootstrap"], there["seed"], there["fingerprint"]) == (5, 4, here["fingerprint"])
     for name in "speaker0.wav", "speaker2.wav":

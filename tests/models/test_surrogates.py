@@ -1,5 +1,5 @@
 import numpy as np
-from scipy import linalg, signal
+from scipy import linalg, signal, stats
 
 from streambss.models.surrogates import TAPERS, sine_tapers, surrogate
 
@@ -46,11 +46,12 @@ def test_surrogates_have_the_estimated_spectra_and_cross_spectra():
     assert np.abs(expected[0, 1].imag / (levels[0] * levels[1])).max() > 0.5
 
 
-def test_they_are_stationary_and_do_not_wrap_round():
+def test_they_are_gaussian_and_stationary_and_do_not_wrap_round():
     original = block()
     drawn, expected = draws(original), covariance(original, 0, 1)
     measured = drawn[:, 0].T @ drawn[:, 1] / DRAWS
     np.testing.assert_allclose(measured, expected, atol=0.05 * expected.max())
+    assert np.abs(stats.kurtosis(drawn, axis=(0, 2))).max() < 0.1
 
 
 def test_each_block_keeps_its_own_level_and_the_seed_decides_the_rest():
