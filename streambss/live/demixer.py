@@ -64,7 +64,7 @@ class Demixer:
         self.memory.change(lambda sums: regrouped(sums, origins))
         demix = np.pad(self.arrays["demix"], ((0, 1), (0, 0), (0, 0)))[origins]
         self.arrays |= {"demix": demix, "mixture": regrouped(self.arrays["mixture"], origins)}
-        if (total := self.memory.total()).seconds:
+        if (total := self._remembered()).seconds:
             for _ in range(3):
                 self._project(total.matrices[1:], LOADING)
             self._colour(total.matrices[1:])
@@ -72,7 +72,7 @@ class Demixer:
     def learn(self, stretch: Stretch, settled: int, before: Fir, refit: bool) -> None:
         """The `settled` steps go into memory. The rest count for this fit only, and are weighed
         again by the next, with better filters and perhaps a newcomer unmasked."""
-        youngest_s, remembered = stretch.youngest_s, self.memory.total()
+        youngest_s, remembered = stretch.youngest_s, self._remembered()
         stride, width = 1 + (youngest_s >= DENSE_S), 2 * int(POOLING_S / youngest_s / 2) + 1
         stft = replace(self._stft, hop=stride * self._stft.hop)
         signals = stretch.signals(before, stft.overlap)
@@ -111,6 +111,9 @@ class Demixer:
             fir = causal_filter(ideal, self.arrays["mixture"], lead, history, DESIGN_ITERATIONS)
             taps[:, [*layout.talkers, layout.remainder]] = fir.taps
         return Fir(taps, lead)
+
+    def _remembered(self) -> Sum:
+        return self.memory.total({talker: talker.weight for talker in self._talkers})
 
     def _remainder(self) -> Complex:
         remainder = -self.arrays["demix"].sum(axis=1, keepdims=True)

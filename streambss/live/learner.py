@@ -6,6 +6,7 @@ from dataclasses import replace
 from streambss.audio.ring import Overrun, Ring
 from streambss.dsp.partitioned import partition
 from streambss.live.model import Model
+from streambss.live.rival import Rivalry
 from streambss.live.timing import Timing
 from streambss.live.update import Filter, Step, Update
 from streambss.live.utterances import Utterances
@@ -27,10 +28,12 @@ class Learner:
     def __init__(self, ring: Ring, timing: Timing, wiring: Wiring, dereverb: bool) -> None:
         self._ring, self._timing, self._wiring, self._dereverb = ring, timing, wiring, dereverb
         self.model = self.new_model()
+        self._rivalry = Rivalry(self.model, self.new_model)
         self.end = 0  # of the input it has seen
         self._resumed = 0
         self._doubt: int | None = None  # the input from here on may not fit the model
         self._restored: Model | None = None  # until it is borne out or given up
+        self._successor: Model | None = None  # takes over at the next step
         self._utterances: Utterances | None = None
         self._published: object = self.model.filters.live
 
@@ -51,7 +54,7 @@ class Learner:
 
     def adopt(self, model: Model) -> Update:
         self.model = self._restored = model
-        self._doubt = 0
+        self._doubt, self._rivalry = 0, Rivalry(model, self.new_model)
         model.locate()
         model.roster.announce()
         update = self._update(0)
@@ -63,9 +66,12 @@ class Learner:
         self._restored = None
 
     def step(self, step: Step) -> Update:
+        if self._successor:
+            return self._hand_over(self._successor, step)
         start, gap = step.end - self._timing.step, step.resumed != self._resumed
         if start != self.end:  # steps were skipped
             self.model.filters.restart(start)
+            self._rivalry.skip(start)
         self.end, self._resumed = step.end, step.resumed
         known = any(talker.speech_s > KNOWN_S for talker in self.model.roster.seated)
         if gap and known and self._doubt is None:
@@ -78,6 +84,9 @@ class Learner:
         holders = {talker.stream or 0: talker for talker in roster.seated}
         if self._doubt is None and not rotation:
             self.model.learn(step.end, sounding)
+            self._successor = self._rivalry.follow(step, sounding)
+        else:
+            self._rivalry.skip(step.end)
         update = self._update(step.end + self._timing.compute)
         update.rotation = rotation
         self._utterances = self._utterances if step.utterances else None
@@ -151,7 +160,20 @@ class Learner:
             model.forget_window(self.end + self._timing.step)
         return verdict.rotation
 
+    def _hand_over(self, successor: Model, step: Step) -> Update:
+        """The utterances that are open end here, by the filter that they were heard through."""
+        closed = []
+        with suppress(Overrun):
+            closed = self._take(everything=True)
+        successor.roster.take_over(self.model.roster)
+        self._replace(successor, "relearnt")
+        self._restored = None
+        update = self.step(step)
+        update.utterances = closed + update.utterances
+        return update
+
     def _replace(self, model: Model, reason: str) -> None:
-        model.roster.news += self.model.roster.dismiss(reason)
+        model.roster.news[:0] = self.model.roster.dismiss(reason)
+        self._rivalry, self._successor = Rivalry(model, self.new_model), None
         model.filters.restart(self.end)
         self.model, self._doubt, self._utterances = model, None, None

@@ -7,6 +7,7 @@ import numpy as np
 from streambss.audio.ring import Ring
 from streambss.dsp import TINY, Real
 from streambss.dsp.linalg import power
+from streambss.live.backup import SCANT_S, Backup
 from streambss.live.census import Candidate, Census
 from streambss.live.filters import Filters
 from streambss.live.roster import Roster
@@ -15,6 +16,7 @@ from streambss.live.talker import STEP_FRAMES
 from streambss.live.timing import Timing
 from streambss.live.update import Step
 from streambss.live.wiring import Wiring
+from streambss.models.signature import Onsets
 
 # A newcomer must be unlike the known places, and the filters must fail to account for them.
 # The clearer the one, the less is asked of the other: (novelty, strength, remainder's share).
@@ -23,6 +25,8 @@ CHECKED_FRAMES = 192  # the latest 1.5 s
 USUAL_REMAINDER = 0.15  # its share of an onset by a known talker, at most
 SURPRISE = 40.0  # onsets' worth of remainder beyond that, to set off a search
 SURPRISE_STEPS = 4
+CLEAN_STEPS = 24  # a microphone has been sound for longer than this when it returns
+AT_ONCE = 2  # talkers; sound that is spread over more filters belongs to none of them
 SETTLING_S = 1.5  # until a newcomer's filter works, their own speech looks like one more stranger's
 FORMING_S = 4.0  # of speech, during which a place may still turn out to be two
 LOCATING_GROWTH, LOCATING_WAIT_S = 0.5, 2.0  # more speech after which a direction is renewed
@@ -35,16 +39,16 @@ class Model:
         self.roster = Roster(self.census, wiring)
         self.filters = Filters(ring, timing, wiring, dereverb)
         self._strange = deque([0.0], SURPRISE_STEPS)
+        self._backup: Backup | None = None  # while a microphone is out
+        self._forgotten = 0  # the input before this is not to be heard again
 
     def hear(self, step: Step) -> bool:
         """Take in one more step. False if it held no sound of note."""
         end = step.end
         if set(step.usable) != set(self.filters.microphones):
-            self.use(step.usable, end - self._timing.step)
-        start = end - self._timing.step - self.census.listener.stft.overlap
-        onsets = self.census.hear(*self.filters.listen(start, end))
-        excess = np.maximum(self._remainder(end, STEP_FRAMES) - USUAL_REMAINDER, 0) if onsets else 0
-        self._strange.append(float(np.sum(excess * onsets.weights)) if onsets else 0.0)
+            self._change_microphones(step)
+        onsets = self._listen(end)
+        self._strange.append(self._surprise(end, onsets.weights) if onsets else 0.0)
         return onsets is not None
 
     def learn(self, end: int, sounding: bool) -> None:
@@ -76,31 +80,77 @@ class Model:
     def use(self, usable: tuple[int, ...], end: int) -> None:
         """Work with these microphones from now on, keeping what is known of those that stay."""
         before = self.filters.microphones
-        after = [m for m in before if m in usable] + [m for m in usable if m not in before]
-        origins = [before.index(m) if m in before else -1 for m in after]
-        self.census.regroup(origins)
-        self.filters.regroup(after, origins, end)
+        self._regroup([m for m in before if m in usable] + sorted({*usable} - {*before}), end)
 
     def forget_window(self, start: int) -> None:
         """Learn nothing from the input before `start` that has not been learnt already."""
         self.census.regroup(list(range(len(self.filters.microphones))))
         self.filters.restart(start)
+        self._forgotten = start
 
     def unexplained(self, end: int, shares: Real, order: list[int] | None = None) -> float:
         """The remainder's share of these frames' onsets, with the channels in this order."""
         weights = (self.census.window.weights * shares[:, None])[-CHECKED_FRAMES:]
-        remainder = self._remainder(end, CHECKED_FRAMES, order)
-        return float(np.vdot(remainder, weights) / (weights.sum() + TINY))
+        return float(
+            np.vdot(self._remainder(end, weights, order), weights) / (weights.sum() + TINY)
+        )
 
-    def _remainder(self, end: int, frames: int, order: list[int] | None = None) -> Real:
-        """The share of the latest frames' sound that no talker's filter takes: (frames, bins)."""
+    def missed(self, end: int) -> tuple[float, float]:
+        """The latest step's onsets that did not go to the stream of one who was heard, and all."""
+        weights = self.census.window.weights[-STEP_FRAMES:]
+        heard = [talker.stream or 0 for talker in self.roster.seated if talker.heard(2).any()]
+        taken = self._shares(end, STEP_FRAMES)[:, heard].max(axis=1, initial=0)
+        return float(np.vdot(1 - taken, weights)), float(weights.sum())
+
+    def _listen(self, end: int) -> Onsets | None:
+        start = end - self._timing.step - self.census.listener.stft.overlap
+        return self.census.hear(*self.filters.listen(start, end))
+
+    def _change_microphones(self, step: Step) -> None:
+        """One that returns brings back what was known with it, and its latest, clean input."""
+        filters, size, backup = self.filters, self._timing.step, self._backup
+        start = first = step.end - size
+        if (memory := filters.demixer.memory).seconds < SCANT_S:
+            memory.sums = memory.everything()
+        if not backup or not backup.suits(filters, self.roster.seated):
+            backup = Backup(self.census, filters, self.roster.seated)
+        elif set(step.usable) & set(backup.microphones) - set(filters.microphones):
+            self._regroup(backup.microphones, start)
+            backup.restore(self.census, filters)
+            if not filters.canceller:  # which cannot go back
+                steps = (start - max(self._forgotten, step.resumed)) // size
+                first -= size * min(max(steps, 0), CLEAN_STEPS)
+        self._backup = backup if set(backup.microphones) - set(step.usable) else None
+        self.use(step.usable, first)
+        for end in range(first + size, step.end, size):
+            self._listen(end)
+
+    def _regroup(self, microphones: list[int], end: int) -> None:
+        before = self.filters.microphones
+        origins = [before.index(m) if m in before else -1 for m in microphones]
+        self.census.regroup(origins)
+        self.filters.regroup(microphones, origins, end)
+
+    def _surprise(self, end: int, weights: Real) -> float:
+        excess = np.maximum(self._remainder(end, weights) - USUAL_REMAINDER, 0)
+        return float(np.vdot(excess, weights))
+
+    def _remainder(self, end: int, weights: Real, order: list[int] | None = None) -> Real:
+        """The share of the latest frames' sound that the filters of those who take most of these
+        onsets leave over: (frames, bins)."""
+        shares = self._shares(end, len(weights), order)[:, self.filters.layout.talkers]
+        loudest = np.einsum("tkf,tf->k", shares, weights).argsort()[-AT_ONCE:]
+        return np.asarray(1 - shares[:, loudest].sum(axis=1))
+
+    def _shares(self, end: int, frames: int, order: list[int] | None = None) -> Real:
+        """Each of the filter's outputs' share of the latest sound: (frames, outputs, bins)."""
         listener, fir = self.census.listener, self.filters.analysis
         end -= self.filters.lag
         start = end - frames * listener.stft.hop - listener.stft.overlap
         signals = self._ring.read(start - fir.history, end)[order or slice(None)]
         signals = fir.apply(np.pad(signals, ((0, 0), (0, fir.lead))))[: self.wiring.streams + 1]
         energy = power(listener.stft.analyse(signals)[..., listener.band])
-        return np.asarray(energy[:, self.filters.layout.remainder] / (energy.sum(axis=1) + TINY))
+        return np.asarray(energy / (energy.sum(axis=1, keepdims=True) + TINY))
 
     def _is_newcomer(self, candidate: Candidate, end: int) -> bool:
         talkers = self.roster.talkers

@@ -15,6 +15,7 @@ SAME_PLACE = 0.8  # the likeness of two places that are one
 SPORADIC, RELATED_PLACE = 0.3, 0.25  # heard this seldom, a place this like another is its shadow
 YIELD_AFTER_S = 2.0  # of silence, before a stream can be taken away
 REMEMBERED = 4  # talkers beyond those who have a stream
+LONGEST_ABSENCE_S, ABSENCE_KEPT = 60.0, 0.75  # at each step of speech; one stray step is no return
 
 
 class Roster:
@@ -53,6 +54,14 @@ class Roster:
         """Go on counting ids from another roster, and keep a newcomer on its free stream."""
         self._preferred, self.next_speaker = old.layout.remainder % self._streams, old.next_speaker
 
+    def take_over(self, old: "Roster") -> None:
+        """Those who joined unannounced, while that roster was in charge, join with new ids."""
+        self.news, self.next_speaker = [], old.next_speaker
+        for talker in self.talkers:
+            joined, talker.speaker = talker.joined, None
+            if joined:
+                self._join(talker)
+
     def announce(self) -> None:
         """Those who were restored, or dismissed, join."""
         for talker in self.seated:
@@ -82,6 +91,7 @@ class Roster:
             talker.age_s += STEP_S
             talker.speech_s += STEP_S * speaking
             talker.silent_s = 0.0 if speaking else talker.silent_s + STEP_S
+        self._note_absences()
         for talker in list(self.talkers):
             if talker not in self.talkers or talker.joined:
                 continue
@@ -89,6 +99,15 @@ class Roster:
                 self._forget(talker)
             elif not talker.silent_s:
                 self._try(talker)
+
+    def _note_absences(self) -> None:
+        """The latest two to speak are never absent: either may be listening to the other."""
+        by_silence = sorted(self.talkers, key=lambda t: t.silent_s)
+        for rank, talker in enumerate(by_silence):
+            if not talker.silent_s:
+                talker.absent_s = min(talker.absent_s, LONGEST_ABSENCE_S) * ABSENCE_KEPT
+            elif rank >= 2 and not by_silence[0].silent_s:
+                talker.absent_s += STEP_S
 
     def _try(self, talker: Talker) -> None:
         """Someone who is speaking and has not joined: a double, a mover or a newcomer."""

@@ -53,8 +53,7 @@ def test_a_channel_that_comes_back_is_welcomed():
     mix[span(6, 10), 0] = 0
     result = separate(mix)
     assert result.told("channel_ok", "channel") == [0]
-    # Its statistics start from nothing, so at first it adds nothing to the other five.
-    assert quality(result) > healthy(without=0) - 1.5
+    assert quality(result) > healthy() - 1.5
 
 
 @pytest.mark.parametrize(
