@@ -13,6 +13,8 @@ from streambss.dsp.kernel import kernel
 LARGEST = 1e10  # no recorder's scale is larger, and float32 would overflow on its square
 SMALLEST = 1e-12  # below this a decaying value would turn denormal, which is slow
 DC_CUTOFF_HZ = 15.0
+SPIKE, PEAK_S = 300.0, 1.0  # times the recent peak: no sound rises so far in one sample
+SPIKE_GROWTH = 4.0  # of that peak at each spike, so that a change of gain loses only a few samples
 
 SILENT_DB = -30.0  # against the other microphones
 LIVELY, LIFELESS = 0.5, 0.1  # a microphone's best correlation with another, in a sounding room
@@ -26,31 +28,40 @@ FORGIVEN_AFTER = 25  # spells of sound without the fault
 
 @kernel
 def _clean(
-    samples: Real, channels: NDArray[np.intp], means: NDArray[np.float64], pole: float
+    samples: Real, channels: NDArray[np.intp], state: NDArray[np.float64], pole: float, kept: float
 ) -> Real:
-    out = np.empty((len(channels), len(samples)), np.float32)
+    out, means, peaks = np.empty((len(channels), len(samples)), np.float32), state[0], state[1]
     for n in range(len(samples)):  # outermost, so that the channels' recursions overlap
         for c in range(len(channels)):
             value, mean = samples[n, channels[c]] * 1.0, means[c]
-            if abs(value) < LARGEST:
-                means[c] = mean = value if np.isnan(mean) else mean + pole * (value - mean)
+            if not abs(value) < LARGEST:
+                value = 0
+            elif np.isnan(mean):
+                means[c], value = value, 0
+            elif abs(value - mean) > SPIKE * peaks[c] > SMALLEST:
+                peaks[c], value = SPIKE_GROWTH * peaks[c], 0
+            else:
+                means[c] = mean = mean + pole * (value - mean)
                 value -= mean
-            out[c, n] = value if SMALLEST < abs(value) < LARGEST else 0
+                peaks[c] = max(kept * peaks[c], abs(value))
+            out[c, n] = value if abs(value) > SMALLEST else 0
     for c in range(len(channels)):
         means[c] = 0 if abs(means[c]) < SMALLEST else means[c]
+        peaks[c] = 0 if peaks[c] < SMALLEST / SPIKE else peaks[c]
     return out
 
 
 class Cleaner:
-    """Picks channels, removes their DC, and turns what is not a number into silence."""
+    """Picks channels, removes their DC, and silences spikes and what is not a number."""
 
     def __init__(self, channels: list[int], rate: int) -> None:
         self.channels = np.array(channels)
-        self._means, self._pole = np.full(len(channels), np.nan), 2 * np.pi * DC_CUTOFF_HZ / rate
+        self._state = np.stack([np.full(len(channels), np.nan), np.zeros(len(channels))])
+        self._rates = 2 * np.pi * DC_CUTOFF_HZ / rate, 1 - 1 / (PEAK_S * rate)
 
     def process(self, samples: Real) -> Real:
         """(samples, all channels) to (channels, samples)."""
-        return _clean(samples, self.channels, self._means, self._pole)
+        return _clean(samples, self.channels, self._state, *self._rates)
 
 
 @kernel

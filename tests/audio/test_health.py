@@ -62,3 +62,13 @@ def test_cleaning_removes_dc_at_once_and_all_that_is_not_a_number():
     out, expected = Cleaner([0], 16000).process(spoilt.T), tone.copy()
     expected[0, [1000, 2000, 3000]] = 0
     np.testing.assert_allclose(out, expected, atol=0.03)
+
+
+def test_cleaning_drops_a_spike_but_follows_a_change_of_gain():
+    tone = np.sin(np.arange(4000, dtype=np.float32))
+    spoilt = tone * np.where(np.arange(4000) < 3000, 1, 1e5).astype(np.float32)
+    spoilt[1000:1002] = 1e6
+    out = Cleaner([0], 16000).process(spoilt[:, None])[0]
+    assert not out[1000:1002].any()
+    np.testing.assert_allclose(out[1002:3000], tone[1002:3000], atol=0.03)
+    np.testing.assert_allclose(out[3010:] / 1e5, tone[3010:], atol=0.03)

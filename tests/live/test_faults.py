@@ -66,8 +66,9 @@ def test_a_channel_that_comes_back_is_welcomed():
         lambda x, later: x * np.where(later, 0.01, 1),
         lambda x, later: np.where(later & ~np.roll(later, 800), np.nan, x),
         lambda x, later: np.where(later & ~np.roll(later, 1), 100 * x.std(), x),
+        lambda x, later: np.where(later & ~np.roll(later, 2) & (np.arange(6) == 2), 1e6, x),
     ],
-    ids=["faint", "huge", "offset", "turned up", "turned down", "nan burst", "click"],
+    ids=["faint", "huge", "offset", "turned up", "turned down", "nan burst", "click", "spike"],
 )
 def test_levels_and_glitches_do_no_lasting_harm(spoil):
     mix = scene()[1]
