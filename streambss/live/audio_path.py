@@ -1,5 +1,7 @@
 """The audio path: filter, then gate. Its cost is constant and it never waits for the learner."""
 
+from typing import Any, Protocol
+
 import numpy as np
 
 from streambss.audio.ring import Ring
@@ -33,12 +35,22 @@ def _open(blocks: Real, speech: Flags, gains: Real, rise: float, fall: float) ->
     return out, active
 
 
+class Stage(Protocol):
+    """What separates: a `Convolver`, unless another is given."""
+
+    def replace(self, parts: Any, /) -> None: ...
+
+    def process(self, start: int, end: int, /) -> Real: ...
+
+
 class AudioPath:
-    def __init__(self, ring: Ring, timing: Timing, first: Filter) -> None:
+    def __init__(
+        self, ring: Ring, timing: Timing, first: Filter, stage: Stage | None = None
+    ) -> None:
         parts, layout = first.parts, first.layout
         self._timing, signals = timing, layout.signals
         fade_blocks = timing.samples(CROSS_FADE_MS) // timing.block
-        self._convolver = Convolver(ring.samples, parts, signals, fade_blocks)
+        self._convolver: Stage = stage or Convolver(ring.samples, parts, signals, fade_blocks)
         self._gate = Gate(layout, timing.rate, timing.block, timing.warning)
         self._waiting = np.zeros(
             (timing.warning // timing.block, signals, timing.block), np.float32

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from streambss.audio.ring import Overrun, Ring
 from streambss.dsp.partitioned import partition
+from streambss.live import state
 from streambss.live.model import Model
 from streambss.live.rival import Rivalry
 from streambss.live.timing import Timing
@@ -37,10 +38,11 @@ class Learner:
         self._utterances: Utterances | None = None
         self._published: object = self.model.filters.live
 
-    @property
-    def knowledge(self) -> Model:
-        """The model that is worth saving."""
-        return self._restored or self.model
+    def save(self) -> bytes:
+        return state.save(self._restored or self.model)
+
+    def restore(self, saved: bytes) -> Update:
+        return self.adopt(state.load(saved, self.new_model()))
 
     def new_model(self, after: Model | None = None) -> Model:
         model = Model(self._ring, self._timing, self._wiring, self._dereverb)

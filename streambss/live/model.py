@@ -62,7 +62,7 @@ class Model:
         ):
             candidate = self.census.search()
             if candidate and self._is_newcomer(candidate, end):
-                roster.admit(candidate)
+                roster.admit(self.census.admit(candidate))
         self.locate()
         roster.advance()
         self.filters.update(roster.seated, roster.layout, end)

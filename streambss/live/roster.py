@@ -1,6 +1,8 @@
 """Who has which stream and which id."""
 
-from streambss.live.census import Candidate, Census
+from typing import Any, Protocol
+
+from streambss.live.census import Place
 from streambss.live.layout import Layout
 from streambss.live.moves import find_mover
 from streambss.live.output import Label
@@ -18,8 +20,17 @@ REMEMBERED = 4  # talkers beyond those who have a stream
 LONGEST_ABSENCE_S, ABSENCE_KEPT = 60.0, 0.75  # at each step of speech; one stray step is no return
 
 
+class Register(Protocol):
+    """Of the places: a `Census`, or what stands in for it."""
+
+    @property
+    def places(self) -> list[Any]: ...
+
+    def likeness(self, place: Place, lately: bool = False) -> dict[Place, float]: ...
+
+
 class Roster:
-    def __init__(self, census: Census, wiring: Wiring) -> None:
+    def __init__(self, census: Register, wiring: Wiring) -> None:
         self.talkers: list[Talker] = []
         self.news: list[News] = []
         self.next_speaker = 0
@@ -77,8 +88,8 @@ class Roster:
         news, self.news = self.news, []
         return news
 
-    def admit(self, candidate: Candidate) -> None:
-        talker = Talker(self._census.admit(candidate))
+    def admit(self, place: Place) -> None:
+        talker = Talker(place)
         talker.speech_s = float(talker.heard(8)[:-1].sum()) * STEP_S
         self.talkers.append(talker)
         waiting = [t for t in self.talkers if t.stream is None]

@@ -14,13 +14,10 @@ from streambss.audio.ring import Overrun, Ring
 from streambss.config import ArrayConfig, SeparationConfig
 from streambss.dsp import Real
 from streambss.errors import InputError
-from streambss.live import state
-from streambss.live.audio_path import AudioPath
+from streambss.live import modes
 from streambss.live.collector import Collector
 from streambss.live.intake import Intake
-from streambss.live.learner import Learner
 from streambss.live.output import Label, Output
-from streambss.live.timing import Timing
 from streambss.live.update import Step, Update
 from streambss.live.wiring import Wiring
 
@@ -32,7 +29,8 @@ class Separator:
     """Turns a microphone array's samples into one stream per talker, as they arrive.
 
     `speakers` is the most streams there will be. Output is at `rate`, 16 kHz or for 8 kHz input
-    8 kHz, and does not depend on how the input is cut into chunks.
+    8 kHz, and does not depend on how the input is cut into chunks. More `speakers` than
+    microphones are separated by masks, which may raise `latency_ms`.
 
     With `utterances`, each stretch of speech is filtered again when it ends. With `background`,
     `process` never learns, and one other thread calls `learn` while `learning_due`.
@@ -58,18 +56,15 @@ class Separator:
         self._wiring = Wiring.of(channels, rate, speakers, array or ArrayConfig())
         self.channels, self.input_rate = channels, rate
         self.rate, self.streams = self._wiring.rate, self._wiring.streams
-        self.latency_ms, self.utterances = latency_ms, utterances
+        self.utterances = utterances
         self._background = background
         self._intake = Intake(self._wiring, channels, rate)
         # The resampler's look-ahead is paid twice, so that output can go back to the input's rate.
         resampling_s = 2 * self._intake.resampler.lookahead_s
-        self._timing = Timing.of(
-            self.rate, latency_ms / 1000 - resampling_s, bool(self._wiring.playback)
-        )
+        self._timing, self.latency_ms = modes.clock(self._wiring, latency_ms, resampling_s)
         self.block = self._timing.block
         self._ring = Ring(len(self._wiring.channels), RING_S * self.rate)
-        self._learner = Learner(self._ring, self._timing, self._wiring, dereverb)
-        self._path = AudioPath(self._ring, self._timing, self._learner.filter(self._learner.model))
+        self._learner, self._path = modes.paths(self._ring, self._timing, self._wiring, dereverb)
         self._out = Collector(self._timing, self.streams)
         self._steps: deque[Step] = deque(maxlen=int(MOST_LAG_S * self.rate) // self._timing.step)
         self._updates: deque[Update] = deque()
@@ -153,11 +148,11 @@ class Separator:
 
     def state(self) -> bytes:
         """What was learnt about the room, with no audio. Not while `learn` runs."""
-        return state.save(self._learner.knowledge)
+        return self._learner.save()
 
     def restore(self, saved: bytes) -> None:
         """Before the first `process`: start from a `state`, if the room bears it out."""
-        self._updates.append(self._learner.adopt(state.load(saved, self._learner.new_model())))
+        self._updates.append(self._learner.restore(saved))
 
     def _until_update(self) -> int:
         """Input samples up to the next multiple of the learner's computing time, or fewer."""

@@ -7,7 +7,8 @@ with dereverberation `wpe`, `wpe/n`; with playback `echo`, `echo/playback`.
 
 import io
 import zipfile
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt
@@ -17,9 +18,12 @@ from streambss.errors import InputError
 from streambss.live.census import Place
 from streambss.live.memory import Memory, Sum
 from streambss.live.model import Model
+from streambss.live.roster import Roster
 from streambss.live.talker import Talker
+from streambss.live.wiring import Wiring
 
 FORMAT = 1
+Take = Callable[[str, Complex], Complex]  # the array of that name, if it is like the one given
 
 
 class _Record(BaseModel):
@@ -45,10 +49,13 @@ class _Facts(_Version):
     seconds: dict[str, NonNegativeFloat]  # of input in each sum
 
 
+def describe(wiring: Wiring) -> str:
+    return f"microphones {wiring.microphones}, playback {wiring.playback}, {wiring.rate} Hz"
+
+
 def _setup(model: Model) -> str:
-    wiring, dereverb = model.wiring, "on" if model.filters.dereverberator else "off"
-    channels = f"microphones {wiring.microphones}, playback {wiring.playback}"
-    return f"{channels}, {wiring.rate} Hz, dereverberation {dereverb}"
+    dereverb = "on" if model.filters.dereverberator else "off"
+    return f"{describe(model.wiring)}, dereverberation {dereverb}"
 
 
 def _memories(model: Model) -> dict[str, Memory]:
@@ -67,12 +74,22 @@ def save(model: Model) -> bytes:
         for owner, total in memory.everything().items():
             key = f"{name}/{owners.index(owner) if owner in owners else owner}"
             arrays[key], seconds[key] = total.matrices, total.seconds
+    return pack(_setup(model), model.filters.microphones, model.roster, arrays, seconds)
+
+
+def pack(
+    setup: str,
+    microphones: list[int],
+    roster: Roster,
+    arrays: dict[str, Complex],
+    seconds: dict[str, float],
+) -> bytes:
     facts = _Facts(
         format=FORMAT,
-        setup=_setup(model),
-        microphones=model.filters.microphones,
-        next_speaker=model.roster.next_speaker,
-        talkers=[_Talker.model_validate(talker, from_attributes=True) for talker in talkers],
+        setup=setup,
+        microphones=microphones,
+        next_speaker=roster.next_speaker,
+        talkers=[_Talker.model_validate(talker, from_attributes=True) for talker in roster.talkers],
         seconds=seconds,
     )
     buffer = io.BytesIO()
@@ -82,31 +99,39 @@ def save(model: Model) -> bytes:
 
 def load(saved: bytes, model: Model) -> Model:
     """Fill a new model."""
+    with unpack(saved, _setup(model), model.wiring.streams) as (facts, take):
+        _fill(model, facts, take)
+    return model
+
+
+@contextmanager
+def unpack(saved: bytes, setup: str, streams: int) -> Iterator[tuple[_Facts, Take]]:
+    """What goes wrong while they are used counts as damage too."""
+
+    def take(name: str, like: Complex) -> Complex:
+        array: Complex = file[name]
+        if array.dtype != like.dtype or array.shape != like.shape or not np.isfinite(array).all():
+            raise ValueError(name)
+        return array
+
     try:
         with np.lib.npyio.NpzFile(io.BytesIO(saved)) as file:
             text = str(file["facts"])
             if (version := _Version.model_validate_json(text).format) != FORMAT:
                 raise InputError(f"the state has format {version}, from a later release")
             facts = _Facts.model_validate_json(text)
-            if facts.setup != _setup(model):
+            if facts.setup != setup:
                 raise InputError(f"the state is for another set-up: {facts.setup}")
-            if any((talker.stream or 0) >= model.wiring.streams for talker in facts.talkers):
+            if any((talker.stream or 0) >= streams for talker in facts.talkers):
                 raise InputError("the state is for more speakers")
-            _fill(model, facts, {name: file[name] for name in file.files if name != "facts"})
+            yield facts, take
     except InputError:
         raise
     except (ValueError, LookupError, OSError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
         raise InputError("the state is damaged") from error
-    return model
 
 
-def _fill(model: Model, facts: _Facts, arrays: dict[str, Complex]) -> None:
-    def take(name: str, like: Complex) -> Complex:
-        array = arrays[name]
-        if array.dtype != like.dtype or array.shape != like.shape or not np.isfinite(array).all():
-            raise ValueError(name)
-        return array
-
+def _fill(model: Model, facts: _Facts, take: Take) -> None:
     census, roster, filters = model.census, model.roster, model.filters
     model.use(tuple(facts.microphones), 0)
     roster.next_speaker = facts.next_speaker

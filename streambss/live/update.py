@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from streambss.dsp.partitioned import Parts
 from streambss.live.gate import Flags
 from streambss.live.layout import Layout
 from streambss.live.output import Label
@@ -25,7 +24,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Filter:
-    parts: Parts
+    parts: Any  # a convolver's `Parts`, or what the stage in its place takes
     layout: Layout
 
 

@@ -1,14 +1,14 @@
 """Refined utterances: when someone stops, all that they said goes through the newest filter."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streambss.audio.ring import Ring
 from streambss.dsp import Real
-from streambss.dsp.fir import Fir
 from streambss.live.gate import HOLD_S, Gate
 from streambss.live.layout import Layout
 from streambss.live.output import Label
@@ -23,6 +23,15 @@ SETTLING_MS = 1000  # for the gate to learn the noise
 SHORTEST_MS = 48  # of speech, without the gate's hold
 CUT_AFTER_MS, LONGEST_MS = 10_000, 19_600  # long speech is cut at its quietest between these
 QUIET_BLOCKS = 20
+
+
+class Reader(Protocol):
+    """Separates any stretch of the input: a `Fir`, or a masker."""
+
+    @property
+    def lead(self) -> int: ...
+
+    def read(self, source: Callable[[int, int], Real], start: int, end: int) -> Real: ...
 
 
 @dataclass
@@ -40,7 +49,7 @@ class Utterances:
         self._told = [start] * layout.streams  # each stream's utterances end here so far
         self._now = start
 
-    def follow(self, end: int, fir: Fir, layout: Layout) -> None:
+    def follow(self, end: int, fir: Reader, layout: Layout) -> None:
         """Note who speaks, up to as near to `end` as the filter's look-ahead allows."""
         start = self._now
         self._now = max(start, (end - fir.lead) // self._block * self._block)
@@ -57,7 +66,7 @@ class Utterances:
 
     def take(
         self,
-        fir: Fir,
+        fir: Reader,
         layout: Layout,
         labels: tuple[Label, ...],
         ending: set[int],
@@ -122,7 +131,8 @@ class Utterances:
                 spans.append((low, high))
         return spans, True
 
-    def _blocks(self, fir: Fir, layout: Layout, start: int, end: int) -> Real:
+    def _blocks(self, fir: Reader, layout: Layout, start: int, end: int) -> Real:
         signals = np.zeros((layout.signals, end - start), np.float32)
-        signals[: fir.taps.shape[1]] = fir.read(self._ring.read, start, end)
+        used = fir.read(self._ring.read, start, end)
+        signals[: len(used)] = used
         return signals.reshape(len(signals), -1, self._block).swapaxes(0, 1)

@@ -51,17 +51,17 @@ class Wiring:
         if array.seats and array.positions_m is None:
             raise InputError("array.seats needs directions; give array.positions_m as well")
         streams = speakers or min(max(USUAL_SPEAKERS, len(array.seats) + 1), mics)
-        if streams > mics:
-            raise InputError(
-                f"{streams} speakers need as many microphones, and the input has {mics};"
-                f" ask for {mics} or fewer"
-            )
         if len(array.seats) > streams:
             raise InputError(
                 f"array.seats names {len(array.seats)} seats for {_count(streams, 'stream')};"
                 " remove a seat or raise separation.speakers"
             )
         return cls(8000 if rate == 8000 else 16000, microphones, playback, streams, array)
+
+    @property
+    def by_masks(self) -> bool:
+        """No linear filter parts more talkers than it has microphones."""
+        return self.streams > len(self.microphones)
 
     @property
     def channels(self) -> list[int]:

@@ -160,7 +160,7 @@ def test_one_file_a_file_per_microphone_and_a_pipe_agree(tmp_path, mix):
     [
         (1, {}, "--mics"),
         (17, {}, "16"),
-        (2, {"overrides": {"separation.speakers": 3}}, "microphones"),
+        (2, {"method": "iva", "overrides": {"separation.speakers": 3}}, "use --method auto"),
         (2, {"method": "magic"}, "choose from"),
     ],
 )

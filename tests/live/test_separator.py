@@ -146,7 +146,6 @@ def test_lost_input_is_a_jump_and_an_event_and_nothing_is_unlearnt():
         ((1, RATE), {}, "1 microphone channel"),
         ((17, RATE), {}, "set array.microphone_channels"),
         ((2, 192000), {}, "resample"),
-        ((2, RATE), {"speakers": 3}, "ask for 2 or fewer"),
         ((2, RATE), {"latency_ms": 7}, "latency_ms"),
         ((4, RATE), {"array": ArrayConfig(playback_channels=[4])}, "names channel 4"),
         ((4, RATE), {"array": ArrayConfig(microphone_channels=[0, 1, 1])}, "twice"),
@@ -176,6 +175,9 @@ mix[64000:, 0] = 0
 array = ArrayConfig(playback_channels=[6], positions_m=np.eye(6, 3).tolist())
 for rate, chunk, latency_ms in (16000, 128, 16), (8000, 4096, 8), (44100, 99, 200):
     separate(mix, rate=rate, chunk=chunk, latency_ms=latency_ms, array=array, utterances=True)
+array = ArrayConfig(playback_channels=[3])
+separate(mix[:, [0, 3, 1, 6]], speakers=4, array=array, utterances=True)
+separate(mix[:, [0, 3]], speakers=3, chunk=128, utterances=True)
 assert before and compiled() == before, compiled() - before
 """
 

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from streambss.batch.offline import crowd
 from streambss.batch.offline.split import Split
 from streambss.dsp import Complex, Real
 from streambss.dsp.linalg import matmul
@@ -18,6 +19,7 @@ ROUGH_WPE, ROUGH_DELAY, ROUGH_UNKNOWNS = (96, 48, 1.4), 1, 24  # enough to find 
 FINE_WPE, FINE_DELAY, FINE_UNKNOWNS = (64, 16, 2.0), 2, 60  # 0.6 dB better, at twice the cost
 # More microphones cost their square, and in a short clip find phantoms. Only a crowd needs them.
 SEARCHED, CROWD = 8, 6
+MASKED_UNKNOWNS = 40  # before masks, more gain nothing
 MOST_TAPS = 20  # a stereo pair's; later reverberation is too faint to predict
 # Sharper weights than the recursion's, as hindsight allows, and more loading for short clips.
 WPE_BINS, WPE_FLOOR, WPE_LOADING, WPE_CAUTION = 3, 1e-3, 0.03, 0.5
@@ -30,18 +32,34 @@ GATE_MS = 32  # the fade at a turn's ends; between turns a recogniser would read
 
 
 def split(signals: Real, rate: int, speakers: int | None, dereverb: bool) -> Split:
-    """Everyone is separated, as channel 0 hears them, even if fewer `speakers` are wanted."""
+    """Everyone is separated, even if fewer `speakers` are wanted: by linear filters, as channel 0
+    hears them, or by masks if they are too many for that."""
     mics = len(signals)
+    expected = speakers if speakers and speakers > mics else 0
+    if expected and len(bearings := crowd.find(signals, rate, expected)):
+        return _by_masks(signals, rate, bearings, dereverb)
     spread = signals[np.arange(SEARCHED) * mics // SEARCHED] if mics > SEARCHED else signals
     talkers = _rough(spread, rate, dereverb)
     if mics > SEARCHED and len(talkers) >= CROWD:
         talkers = _rough(signals, rate, dereverb)
+    full = not expected and len(talkers) >= mics - 1  # a fan may have taken the last microphone
+    if full and len(bearings := crowd.find(signals, rate)) > len(talkers):
+        return _by_masks(signals, rate, bearings, dereverb)
     if not len(talkers):
         return Split.of(talkers, signals, rate)
     dry = signals
     if dereverb:
         dry = _wpe(signals, Stft.of(rate, *FINE_WPE), FINE_DELAY, FINE_UNKNOWNS, 1, talkers)
-    found = _iva(dry, rate, talkers)
+    return _polished(_iva(dry, rate, talkers), rate)
+
+
+def _by_masks(signals: Real, rate: int, bearings: Real, dereverb: bool) -> Split:
+    if dereverb:
+        signals = _wpe(signals, Stft.of(rate, *FINE_WPE), FINE_DELAY, MASKED_UNKNOWNS, 2)
+    return _polished(crowd.split(signals, rate, bearings), rate)
+
+
+def _polished(found: Split, rate: int) -> Split:
     for talker, speaking in zip(found.talkers, found.speaking, strict=True):
         gate = ndimage.uniform_filter1d(speaking, rate * GATE_MS // 1000, output=np.float32)
         talker[:] = denoise(talker, rate) * gate

@@ -24,6 +24,7 @@ from streambss.batch.offline.split import Splitter
 from streambss.batch.offline.windows import Window, windows
 from streambss.batch.results.tracks import Track, track_name
 from streambss.dsp import Real
+from streambss.errors import InputError
 from streambss.live.wiring import Wiring
 
 log = logging.getLogger(__name__)
@@ -50,8 +51,13 @@ class Offline:
     def __init__(self, job: Job, recording: Recording) -> None:
         self._recording, self._method, self._bootstrap = recording, job.method, job.bootstrap
         self._settings = settings = job.config.separation
-        speakers = None if job.method in binaural.FITS else settings.speakers
-        wiring = Wiring.of(recording.channels, recording.rate, speakers, job.config.array)
+        wiring = Wiring.of(recording.channels, recording.rate, settings.speakers, job.config.array)
+        if wiring.by_masks and job.method not in ("auto", *binaural.FITS):
+            mics = len(wiring.microphones)
+            raise InputError(
+                f"with --method {job.method}, {wiring.streams} speakers need as many microphones,"
+                f" and the input has {mics}; ask for {mics} or fewer, or use --method auto"
+            )
         self._wiring, self._rate = wiring, wiring.rate
         self._most = settings.speakers or MOST_STREAMS
         self._places = Places(len(wiring.microphones), wiring.rate)

@@ -1,0 +1,34 @@
+"""The engine's two modes: a linear filter, or masks if there are more streams than microphones."""
+
+import math
+
+from streambss.audio.ring import Ring
+from streambss.live.audio_path import AudioPath
+from streambss.live.learner import Learner
+from streambss.live.masks.front import FRAME_MS
+from streambss.live.masks.learner import MaskLearner
+from streambss.live.masks.masker import Overlapper
+from streambss.live.timing import Timing
+from streambss.live.update import Filter
+from streambss.live.wiring import Wiring
+
+
+def clock(wiring: Wiring, latency_ms: float, resampling_s: float) -> tuple[Timing, float]:
+    """The timing, and the latency that it has: masks need a whole frame, whatever is asked."""
+    frame_ms = FRAME_MS if wiring.by_masks else 0
+    if frame_ms:
+        latency_ms = max(latency_ms, frame_ms + math.ceil(1000 * resampling_s))
+    latency_s = latency_ms / 1000 - resampling_s
+    return Timing.of(wiring.rate, latency_s, bool(wiring.playback), frame_ms), latency_ms
+
+
+def paths(
+    ring: Ring, timing: Timing, wiring: Wiring, dereverb: bool
+) -> tuple[Learner | MaskLearner, AudioPath]:
+    if not wiring.by_masks:
+        learner = Learner(ring, timing, wiring, dereverb)
+        return learner, AudioPath(ring, timing, learner.filter(learner.model))
+    by_masks = MaskLearner(ring, timing, wiring, dereverb)
+    masker = by_masks.model.masker
+    stage = Overlapper(ring, timing, masker)
+    return by_masks, AudioPath(ring, timing, Filter(masker, masker.layout), stage)

@@ -1,0 +1,167 @@
+"""Where the talkers are, however many: each onset votes for the bearing that it came from.
+
+A bearing is (2, microphones): the direct sound's delay at each, in samples, and its level, in units
+that weigh about the same. Only differences between microphones count, so no geometry is needed.
+A microphone at which a bearing is unknown has NaN.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streambss.dsp import TINY, Complex, Real
+from streambss.dsp.levels import Levels
+from streambss.dsp.linalg import power
+from streambss.dsp.stft import Stft
+
+FRAME_MS, HOP_MS = 16, 8
+POOLED_FRAMES = 5  # vote together
+ABOVE_FLOOR, ABOVE_TAIL = 8.0, 2.0  # only such points are direct sound
+LOWEST_HZ, HIGHEST = 300, 0.94  # the second of all the bins: above it resamplers cut
+REACH_MS, STEPS = 3, 4  # microphones up to a metre apart; delays tried per sample
+CHANCE, CERTAIN = 2.7, 4.2  # a correlation's peak, in deviations, for no vote and a whole one
+LEVEL_DB = 6.0  # counts as much as a sample of delay,
+COINCIDENT = 0.7  # but only at delays under this: behind a head it changes with every sound
+BLUR, SPREAD = 0.35, 0.04  # of one talker's votes: at no delay, and more for each sample of it
+CLAIMED, NEAR = 2.5, 4.5  # blurs within which a vote is a talker's own, or may have strayed
+TRIED = 128  # votes, at most, as the centre of one more talker
+# A talker needs two or three syllables' votes, and more than strays and reflections get: a share
+# of the votes that the others win within half a second of theirs.
+LEAST_VOTES, REFLECTED, STRAYED, COMPANY_FRAMES = 7.0, 0.02, 0.05, 62
+PIECE = 256  # frames at a time
+
+
+@dataclass(frozen=True)
+class Votes:
+    bearings: Real  # (votes, 2, microphones)
+    weights: Real
+    frames: NDArray[np.intp]  # rising
+
+    @classmethod
+    def none(cls, mics: int) -> "Votes":
+        return cls(np.zeros((0, 2, mics), np.float32), np.zeros(0, np.float32), np.zeros(0, int))
+
+    def __getitem__(self, which: NDArray[np.bool_]) -> "Votes":
+        return Votes(*(array[which] for array in vars(self).values()))
+
+    def __add__(self, later: "Votes") -> "Votes":
+        pairs = zip(vars(self).values(), vars(later).values(), strict=True)
+        return Votes(*map(np.concatenate, pairs))
+
+
+class Voter:
+    """Takes the peak of GCC-PHAT against the first microphone, over the points that rise."""
+
+    def __init__(self, mics: int, rate: int) -> None:
+        self.stft = stft = Stft.of(rate, FRAME_MS, HOP_MS)
+        self.frames = 0  # heard so far
+        bins, reach = np.arange(stft.bins), REACH_MS * rate // 1000 * STEPS
+        used = (bins * 1000 > LOWEST_HZ * FRAME_MS) & (bins < HIGHEST * stft.bins)
+        # Low down, even diffuse sound seems to come from straight ahead.
+        self._ramp = (np.minimum(2 * bins / stft.bins, 1) * used).astype(np.float32)
+        self._delays = np.arange(-reach, reach + 1, dtype=np.float32) / STEPS
+        turns = np.exp(-2j * np.pi / stft.size * np.outer(self._delays, bins))
+        self._turns = turns.astype(np.complex64).view(np.float32).T
+        self._levels = Levels(stft.bins, HOP_MS / 1000)
+        self._past = np.zeros((POOLED_FRAMES - 1, mics, len(self._delays) + 3), np.float32)
+
+    def hear(self, signals: Real, noise: Real | float = 0) -> Votes:
+        """The next frames' votes. `noise` is (frames, bins) power that is known not to count."""
+        sums = np.concatenate([self._past, self._sums(self.stft.analyse(signals), noise)])
+        first, count = self.frames, len(sums) - len(self._past)
+        self._past, self.frames = sums[count:], first + count
+        pooled = np.sum([sums[n : n + count] for n in range(POOLED_FRAMES)], axis=0)
+        peaks = pooled[:, 1:, 3:].max(axis=2).mean(axis=1) / np.sqrt(pooled[:, 0, 0] + 1)
+        sure = np.flatnonzero(peaks > CHANCE)
+        delays = self._delays[pooled[sure, :, 3:].argmax(axis=2)]
+        nearness = np.exp(-np.square(np.ptp(delays, axis=1, keepdims=True) / COINCIDENT))
+        levels = nearness / LEVEL_DB * pooled[sure, :, 1] / (pooled[sure, :, 2] + 1e-3)
+        weights = np.minimum((peaks[sure] - CHANCE) / (CERTAIN - CHANCE), 1)
+        return Votes(np.stack([delays, levels], axis=1), weights, first + sure)
+
+    def _sums(self, spectra: Complex, noise: Real | float) -> Real:
+        """Per frame and microphone: the variance of a correlation by chance, the weighted level
+        of the points that are in phase, their weight, and then the correlation at each delay."""
+        powers = power(spectra) + np.float32(TINY)
+        level = powers.sum(axis=1)
+        floor, tail = self._levels.follow(level)
+        excess = level - np.maximum(ABOVE_FLOOR * (floor + noise), ABOVE_TAIL * tail)
+        weights = (np.maximum(excess, 0) / level * self._ramp)[:, None]
+        phases = spectra * (1 / np.sqrt(powers))
+        cross = phases * phases[:, :1].conj()
+        in_phase = weights * np.square(np.square(np.maximum(cross.real, 0)))
+        sums = np.empty((len(spectra), *self._past.shape[1:]), np.float32)
+        sums[..., 0], sums[..., 2] = np.vecdot(weights, weights), in_phase.sum(axis=2)
+        sums[..., 1] = 10 * np.vecdot(np.log10(powers / powers[:, :1] + TINY), in_phase)
+        sums[..., 3:] = (cross * weights).view(np.float32) @ self._turns
+        return sums
+
+
+def distances(centres: Real, bearings: Real) -> Real:
+    """(centres, bearings), in blurs: the root mean square over the pairs of microphones."""
+    return np.asarray(
+        _length(centres[:, None] - bearings) / (BLUR + SPREAD * _length(centres))[:, None]
+    )
+
+
+def _length(bearings: Real) -> Real:
+    """Infinite where no pair is known."""
+    count, known = np.isfinite(bearings).sum(axis=-1, dtype=np.float32), np.nan_to_num(bearings)
+    spread = count * np.vecdot(known, known) - np.square(known.sum(axis=-1))
+    squares = np.where(count > 1, 2 * spread / np.maximum(count * (count - 1), 1), np.inf)
+    return np.asarray(np.sqrt(np.clip(squares.sum(axis=-1), 0, 1e12)))
+
+
+def owners(known: Real, votes: Votes) -> NDArray[np.intp]:
+    """Which of the known bearings each vote is for; their number stands for none."""
+    unclaimed = np.full(len(votes.weights), CLAIMED)
+    return np.asarray(np.vstack([distances(known, votes.bearings), unclaimed]).argmin(axis=0))
+
+
+def newcomer(known: Real, votes: Votes, doubt: float = 1.0) -> Real | None:
+    """The bearing that most of the unclaimed votes are for, if they prove a talker."""
+    claimed = owners(known, votes) < len(known)
+    free, others = votes[~claimed], votes[claimed]
+    if free.weights.sum() < doubt * LEAST_VOTES:
+        return None
+    tried = free.bearings[:: len(free.weights) // TRIED + 1]
+    support = np.exp(-np.square(distances(tried, free.bearings)) / 2) * free.weights
+    best = support[support.sum(axis=1).argmax()]
+    bearing = np.average(free.bearings, axis=0, weights=best).astype(np.float32)
+    own = free.frames[best > 0.2 * free.weights]
+    before, after = (np.searchsorted(own, others.frames + n * COMPANY_FRAMES) for n in (-1, 1))
+    near = distances(known, bearing[None]).min(initial=np.inf) < NEAR
+    needed = LEAST_VOTES + (REFLECTED + near * STRAYED) * others.weights[after > before].sum()
+    return bearing if best.sum() >= needed * (1 if near else doubt) else None
+
+
+def find(signals: Real, rate: int, most: int, expected: int = 0) -> Real:
+    """The bearings in a whole recording, clearest first. Half the proof will do for as many as
+    are `expected`."""
+    voter, votes = Voter(len(signals), rate), Votes.none(len(signals))
+    stft = voter.stft
+    for start in range(0, signals.shape[1] - stft.size + 1, PIECE * stft.hop):
+        votes += voter.hear(signals[:, start : start + PIECE * stft.hop + stft.overlap])
+    known = votes.bearings[:0]
+    while len(known) < most:
+        if (new := newcomer(known, votes, 0.5 if len(known) < expected else 1)) is None:
+            break
+        known = np.concatenate([known, new[None]])
+    return known
+
+
+def nearest(bearing: Real) -> int:
+    """The microphone that hears it first or loudest, and so from the right side of any head.
+    It is the first unless another is clearly better."""
+    lateness = bearing[0] - bearing[1]
+    lateness[0] -= 1
+    return int(np.nan_to_num(lateness, nan=np.inf).argmin())
+
+
+def direct_shapes(bearings: Real, bins: int) -> Complex:
+    """The covariance of each one's direct sound: (bearings, microphones, microphones, bins)."""
+    delays, levels = bearings[:, 0, :, None], bearings[:, 1, :, None]
+    gains = 10 ** (LEVEL_DB / 20 * (levels - np.nanmean(levels, axis=1, keepdims=True)))
+    steering = np.nan_to_num(gains * np.exp(-1j * delays * np.linspace(0, np.pi, bins)))
+    return np.asarray(steering.conj()[:, :, None] * steering[:, None], np.complex64)
