@@ -22,7 +22,7 @@ from scipy.signal import resample_poly
 
 from benchmarks import rig
 from streambss.demo import room
-from tests.support import capture_process, streambss
+from tests.support import capture_process
 
 SETTLE_S = 3  # for the subscribers to connect
 
@@ -69,7 +69,7 @@ def main():
         endpoint, path = rig.endpoint_of(server), server.folder / "mix.wav"
         mix = resample_poly(room.mix(room.speech()), options.rate, room.RATE)
         sf.write(path, mix, options.rate)
-        streambss("status", "--connect", endpoint, "--timeout", 120)
+        rig.wait_until_ready(server)
         start = time.time() + SETTLE_S
         stop = start + 60 * options.minutes
         jobs = [pool.submit(subscribe, endpoint, start, stop) for _ in range(options.subscribers)]

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.pulse import DEVICE, PulseServer
-from tests.support import STREAMBSS
+from tests.support import STREAMBSS, streambss
 
 
 @contextmanager
@@ -21,6 +21,10 @@ def sound_server(rate=16000):
 
 def endpoint_of(server):
     return f"ipc://{server.folder}/streams.sock"
+
+
+def wait_until_ready(server):
+    streambss("status", "--connect", endpoint_of(server), "--timeout", 120)
 
 
 @contextmanager

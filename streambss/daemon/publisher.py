@@ -3,10 +3,8 @@
 import json
 import secrets
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,7 +18,7 @@ from streambss.live.output import Label, Output
 LINGER_MS = 1000  # for the last messages to leave; a stalled subscriber delays the exit this long
 MAX_INCOMING_BYTES = 4096  # subscribers send only a handshake and topics
 STATUS = wire.topic(wire.Status)
-CHANGING, CHANGING_KEYS = b'{"seq":%d,"sample":%d,"time":%.6f,', ("seq", "sample", "time")
+PLACE, PLACE_KEYS = b'{"sample":%d,"time":%.6f,"seq":', ("sample", "time", "seq")
 # Plain integers: pyzmq's enums cost more than the calls that they are passed to.
 MORE, EVENTS, READABLE = int(zmq.SNDMORE), int(zmq.EVENTS), int(zmq.POLLIN)
 
@@ -33,7 +31,10 @@ class Publisher:
         self.origin = time.time()  # Unix time of sample 0, as of the newest input
         self._socket = socket
         self._run = secrets.token_hex(8)
-        self._counts: Counter[bytes] = Counter()
+        self._send = super(zmq.Socket, socket).send  # without a wrapper that doubles its cost
+        self._counts: dict[bytes, int] = {}
+        self._form: object = None  # what `_templates` were made for
+        self._templates: list[tuple[bytes, bytes]] = []
         self._prefixes: tuple[bytes, ...] = ()
 
     @property
@@ -67,17 +68,21 @@ class Publisher:
 
     def send_audio(self, output: Output) -> None:
         """Like sending each of `output.frames()`, at a fraction of the cost."""
-        start, rate, format, messages = 0, output.rate, self.format, []
+        start, messages = 0, []
         for length, active, labels in output.blocks:
+            if (form := (output.rate, self.format, active, labels)) != self._form:
+                self._form = form
+                self._templates = [_template(self._run, n, *form) for n in range(len(labels))]
             sample = output.sample + start
-            for stream, label in enumerate(labels):
-                topic, rest = _template(stream, rate, self._run, label, active[stream], format)
+            place = PLACE % (sample, self.origin + sample / output.rate)
+            pcm = wire.to_pcm(output.audio[:, start : start + length], self.format)
+            size = len(pcm) // len(labels)
+            for n, (topic, rest) in enumerate(self._templates):
                 if (seq := self._count(topic)) is not None:
-                    header = CHANGING % (seq, sample, self.origin + sample / rate) + rest
-                    pcm = wire.to_pcm(output.audio[stream, start : start + length], format)
-                    messages.append((topic, header, pcm))
+                    header = b"%s%d%s" % (place, seq, rest)
+                    messages.append((topic, header, pcm[n * size : (n + 1) * size]))
             start += length
-        send = self._socket.send
+        send = self._send
         for topic, header, pcm in messages:  # in one go, so that ZeroMQ's thread wakes once
             send(topic, MORE)
             send(header, MORE)
@@ -85,29 +90,32 @@ class Publisher:
 
     def _count(self, topic: bytes) -> int | None:
         """The next message's `seq`, or None if nobody wants it."""
-        seq = self._counts[topic]
+        seq = self._counts.get(topic, 0)
         self._counts[topic] = seq + 1
         return seq if topic.startswith(self._prefixes) else None
 
 
-@lru_cache(maxsize=64)
 def _template(
-    stream: int, rate: int, run: str, label: Label, active: bool, format: wire.Format
+    run: str,
+    stream: int,
+    rate: int,
+    format: wire.Format,
+    active: list[bool],
+    labels: tuple[Label, ...],
 ) -> tuple[bytes, bytes]:
-    """A frame's topic, and what follows CHANGING in its header."""
-    silence = np.zeros(0, np.float32)
+    """A frame's topic, and what follows PLACE and `seq` in its header."""
     frame = wire.Frame(
         sample=0,
         rate=rate,
         run=run,
         stream=stream,
-        samples=silence,
-        active=active,
-        **label.fields(),
+        samples=np.zeros(0, np.float32),
+        active=active[stream],
+        **labels[stream].fields(),
     )
     topic, header, _ = wire.encode(frame, format)
-    rest = {key: value for key, value in json.loads(header).items() if key not in CHANGING_KEYS}
-    return topic, json.dumps(rest, separators=(",", ":")).encode().removeprefix(b"{")
+    rest = {key: value for key, value in json.loads(header).items() if key not in PLACE_KEYS}
+    return topic, b"," + wire.to_json(rest).encode().removeprefix(b"{")
 
 
 @contextmanager

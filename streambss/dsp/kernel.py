@@ -1,6 +1,10 @@
 """How every hot loop is compiled."""
 
+import inspect
+import sys
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -22,7 +26,16 @@ def kernel(function: Function) -> Function:
         "fastmath": FAST_MATH,
         "error_model": "numpy",
     }
+    function.__qualname__ += _callees(function)  # names the cache
     return cast(Function, numba.jit(function, **options))
+
+
+def _callees(function: Callable[..., Any]) -> str:
+    """Checksums of the files that it may compile in, for numba watches only the function's own."""
+    compiled = [v for v in function.__globals__.values() if type(v).__module__.startswith("numba")]
+    others = {value.__module__ for value in compiled} - {function.__module__}
+    files = (Path(inspect.getfile(sys.modules[name])) for name in sorted(others))
+    return "".join(f"_{zlib.crc32(file.read_bytes()):x}" for file in files)
 
 
 def packed(array: Complex) -> Complex:

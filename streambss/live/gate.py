@@ -86,9 +86,9 @@ class Gate:
         signals, size = layout.signals - 1, rate * FRAME_MS // 1000
         rise = np.sin(np.linspace(0, np.pi / 2, size * 3 // 4, endpoint=False)) ** 2
         window = np.concatenate([rise, rise[::-3]]).astype(np.float32)  # favours the newest
-        edges = [hz * size // rate for hz in BAND_EDGES_HZ if hz < rate / 2]
-        band = np.digitize(frequencies(size) * size, edges)
-        self._bands = (band == np.arange(1, len(edges))[:, None]).astype(np.float32)
+        edges = np.array([hz * size // rate for hz in BAND_EDGES_HZ if hz < rate / 2])
+        above = np.clip(frequencies(size) * size + 1 - edges[:, None], 0, 1)  # of each bin
+        self._bands = (above[:-1] - above[1:]).astype(np.float32)
         self._analysis = np.zeros((signals, size), np.float32), window, twiddles(size), self._bands
         self._levels = Levels(signals * len(self._bands), block / rate, DOUBT_S)
         hold = (HOLD_S * rate + warning) // block
