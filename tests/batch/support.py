@@ -1,10 +1,14 @@
-"""The demo room at 8 kHz, which halves the work."""
+"""The demo room at 8 kHz, which halves the work, and ways to separate it."""
 
 from functools import cache
 
 import numpy as np
+import soundfile as sf
 from scipy.signal import resample_poly
 
+from streambss.batch import runner
+from streambss.batch.method import Job
+from streambss.config import load_config
 from streambss.demo import room
 from streambss.demo.score import match
 
@@ -28,3 +32,13 @@ def overlapping(talkers=2, seconds=10):
 def worst_sdr(dry, streams, rate=RATE):
     assert len(streams) >= len(dry)
     return min(sdr for _, sdr in match(dry, streams, rate))
+
+
+def separate_file(path, folder, overrides=None, method="live", **options):
+    job = Job((path,), folder, load_config(None, overrides), method, **options)
+    runner.check(job)
+    return runner.run(job)
+
+
+def tracks(folder):
+    return np.stack([sf.read(path, dtype="float32")[0] for path in sorted(folder.glob("*.wav"))])

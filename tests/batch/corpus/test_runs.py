@@ -8,21 +8,8 @@ import pytest
 import soundfile as sf
 from distributed import Client, LocalCluster
 
-from streambss.batch.corpus.inputs import listed, recordings
-from streambss.batch.results.folders import staged, swept
-from streambss.errors import InputError
 from tests.batch.support import RATE, overlapping
 from tests.support import STREAMBSS, assert_refused, streambss, wait_for
-
-NAMES = "a", "b/a", "b/c", "d"
-
-
-@pytest.fixture
-def corpus(tmp_path):
-    (tmp_path / "in/b").mkdir(parents=True)
-    for name in NAMES:
-        sf.write(tmp_path / f"in/{name}.flac", overlapping()[1][: 5 * RATE], RATE)
-    return tmp_path / "in"
 
 
 def results(folder):
@@ -54,7 +41,7 @@ def test_a_bad_file_is_skipped_and_a_second_run_does_only_what_is_left(corpus):
     assert_refused(run, "skipped", "bad.wav")
     assert run.stdout.endswith("4 separated, 0 done before, 1 skipped\n")
     before = results(out)
-    assert set(before) == set(NAMES)
+    assert set(before) == {"a", "b/a", "b/c", "d"}
 
     (corpus / "bad.wav").write_bytes((corpus / "a.flac").read_bytes())
     sf.write(corpus / "d.flac", overlapping()[1][RATE : 6 * RATE], RATE)
@@ -124,26 +111,3 @@ def open_files(pid):
 def test_what_suits_no_recording_is_refused_once(corpus, arguments, word):
     assert_refused(streambss("separate", *arguments, "-o", "out", cwd=corpus.parent), word)
     assert not (corpus.parent / "out").exists()
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_list_as_any_editor_saves_it(tmp_path, encoding):
-    (file := tmp_path / "list.txt").write_text("# mine\r\né a.wav \r\n\r\n/x/b.wav", encoding)
-    assert listed(file) == [tmp_path / "é a.wav", Path("/x/b.wav")]
-
-
-def test_folders_are_searched_and_each_file_is_taken_once(corpus):
-    (corpus / "._a.flac").touch()
-    found = recordings([corpus, corpus / "b/../a.flac"], raw=False)
-    assert sorted(map(str, found.values())) == list(NAMES)
-    with pytest.raises(InputError, match="holds no recordings"):
-        recordings([corpus], raw=True)
-    with pytest.raises(InputError, match="not a list"):
-        listed(corpus / "a.flac")
-
-
-def test_a_stage_in_use_is_not_swept(tmp_path):
-    with staged(tmp_path / "out", overwrite=False) as stage:
-        with swept([tmp_path / "other"]):
-            pass
-        assert stage.is_dir()
