@@ -2,6 +2,8 @@
 PYTHON ?= python3
 UV := .uv/bin/uv
 RUN := $(UV) run --locked
+# Containers often set this, and every process that a test starts would compile its imports anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo dashboard test lint setup
 
@@ -12,7 +14,7 @@ dashboard: $(UV)
 	$(RUN) --no-dev --extra dashboard streambss demo --dashboard
 
 test: $(UV)
-	$(RUN) $(EXTRAS) pytest $(ARGS)
+	$(RUN) $(EXTRAS) pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: $(UV)
 	$(RUN) ruff check .

@@ -34,8 +34,9 @@ def fail_skips_in_ci(report):
 
 @pytest.fixture(autouse=True)
 def private_folder(monkeypatch):
-    """Keeps default sockets and saved state away from the user's. Short enough for a socket."""
-    with tempfile.TemporaryDirectory(prefix="bss-") as folder:
+    """Keeps default sockets and saved state away from the user's. Short enough for a socket.
+    A killed client's janitor may still be writing in it at the end."""
+    with tempfile.TemporaryDirectory(prefix="bss-", ignore_cleanup_errors=True) as folder:
         monkeypatch.setenv("XDG_RUNTIME_DIR", folder)
         monkeypatch.setenv("XDG_STATE_HOME", folder)
         for name in ("STREAMBSS_ENDPOINT", "STATE_DIRECTORY", "NOTIFY_SOCKET", "JOURNAL_STREAM"):
