@@ -1,6 +1,6 @@
 """Scenes through the paced daemon and `streambss transcribe`: cpWER, speakers and repeats.
 
-python -m benchmarks.live_transcript scenes/meeting-* --model base
+python -m benchmarks.live_transcript scenes/*/meeting-* --model base
 """
 
 import argparse
@@ -10,8 +10,9 @@ import subprocess
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from benchmarks.paced import STREAMBSS, paced_daemon
+from benchmarks.paced import paced_daemon
 from benchmarks.words import cp_errors, plain
+from tests.support import STREAMBSS
 
 PHRASE = 5  # words; a run this long that is printed more often than it was said is a repeat
 

@@ -1,13 +1,12 @@
 """A real daemon that plays a file in real time, for the clients' benchmarks."""
 
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-STREAMBSS = [sys.executable, "-m", "streambss"]
+from tests.support import STREAMBSS
 
 
 @contextmanager

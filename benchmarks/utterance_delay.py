@@ -1,6 +1,6 @@
 """How long after its last audible sample an utterance is handed to the recogniser.
 
-    python -m benchmarks.utterance_delay scenes/meeting-*/mix.wav [--model base]
+    python -m benchmarks.utterance_delay scenes/*/meeting-*/mix.wav [--model base]
 
 Without a model the recogniser is always free. With one, waiting for it to finish counts too.
 """
