@@ -1,8 +1,9 @@
 """What a `Subscriber` costs: its import, and its share of a core on four live streams.
 
-python -m benchmarks.subscriber_cost
+python -m benchmarks.subscriber_cost [--seconds 20]
 """
 
+import argparse
 import asyncio
 import json
 import statistics
@@ -60,9 +61,12 @@ def measure(name: str, count: Callable[[], int]) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=20, help="for each client")
+    length = round(parser.parse_args().seconds * room.RATE)
     print(json.dumps({"import_s": round(import_s(), 3)}))
     with tempfile.NamedTemporaryFile(suffix=".wav") as file:
-        sf.write(file.name, room.mix(room.speech(3)), room.RATE)
+        sf.write(file.name, room.mix(room.speech(3))[:length], room.RATE)
         daemon = partial(paced_daemon, Path(file.name), "--speakers", "4")
         for name, count in (("blocking", count_blocking), ("asyncio", count_asyncio)):
             with daemon() as endpoint, Subscriber(endpoint) as subscriber:

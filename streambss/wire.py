@@ -15,6 +15,7 @@ from streambss.private import runtime_folder
 VERSION = 1
 Format = Literal["f32le", "s16le"]
 S16_FULL_SCALE = 32768
+_F32LE = np.dtype("<f4")
 
 
 @dataclass(slots=True, kw_only=True)
@@ -66,11 +67,10 @@ KINDS: dict[type[Message], str] = {
     Event: "event",
     Status: "status",
 }
-_CLASSES = {kind: cls for cls, kind in KINDS.items()}
 _HEADER_KEYS = {
-    cls: dict.fromkeys(f.name for f in fields(cls) if f.name not in ("samples", "details")).keys()
-    for cls in KINDS
+    cls: [f.name for f in fields(cls) if f.name not in ("samples", "details")] for cls in KINDS
 }
+_CLASSES = {kind.encode(): (cls, {*_HEADER_KEYS[cls]}) for cls, kind in KINDS.items()}
 # `default` turns NumPy scalars into Python's.
 to_json = json.JSONEncoder(separators=(",", ":"), default=lambda value: value.item()).encode
 _from_json = json.JSONDecoder().raw_decode
@@ -87,14 +87,14 @@ def topic_of(message: Message) -> bytes:
 
 def to_pcm(samples: NDArray[np.float32], format: Format) -> bytes:
     if format == "f32le":
-        return samples.astype("<f4", copy=False).tobytes()
+        return samples.astype(_F32LE, copy=False).tobytes()
     scaled = np.rint(samples * S16_FULL_SCALE).clip(-S16_FULL_SCALE, S16_FULL_SCALE - 1)
     return scaled.astype("<i2").tobytes()
 
 
 def from_pcm(payload: bytes, format: Format) -> NDArray[np.float32]:
     if format == "f32le":
-        return np.frombuffer(payload, "<f4")
+        return np.frombuffer(payload, _F32LE)
     return np.frombuffer(payload, "<i2").astype(np.float32) / np.float32(S16_FULL_SCALE)
 
 
@@ -116,16 +116,19 @@ def decode(parts: Sequence[bytes]) -> Message:
     """The inverse of `encode`. Header keys that a later release adds to audio are ignored."""
     try:
         name, text, payload = parts
-        cls, header = _CLASSES[name.partition(b"/")[0].decode()], _from_json(text.decode())[0]
+        (cls, known), header = _CLASSES[name.partition(b"/")[0]], _from_json(text.decode())[0]
         if (version := header.pop("v")) != VERSION:
             raise StreambssError(
                 f"the daemon speaks protocol version {version} and this client {VERSION}; "
                 "install the same release on both"
             )
-        extra = {key: header.pop(key) for key in header.keys() - _HEADER_KEYS[cls]}
         if issubclass(cls, Audio):
-            return cls(samples=from_pcm(payload, extra["format"]), **header)
-        return cls(**header | {"details": dict(sorted(extra.items()))})
+            samples = from_pcm(payload, header.pop("format"))
+            if not known.issuperset(header):
+                header = {key: value for key, value in header.items() if key in known}
+            return cls(samples=samples, **header)
+        details = {key: header.pop(key) for key in sorted(header.keys() - known)}
+        return cls(**header | {"details": details})
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise StreambssError("received a message that is not ours; check the endpoint") from error
 
