@@ -38,3 +38,11 @@ def test_help_and_the_wire_load_nothing_heavy():
         "print(*{'numba', 'pydantic', 'scipy', 'sounddevice'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+def test_the_live_engine_loads_only_the_light_parts_of_scipy():
+    program = (
+        "import sys, streambss.batch.runner, streambss.daemon.daemon;"
+        "print(*{'scipy.optimize', 'scipy.signal', 'scipy.stats'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""

@@ -1,4 +1,5 @@
 import logging
+import os
 import signal
 from contextlib import closing
 from functools import partial
@@ -55,6 +56,7 @@ def command(
 
     exit_on(signal.SIGINT, signal.SIGTERM, code=0)  # until the daemon takes over
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the engine uses one; the rest would spin at start
 
     from streambss.audio.inputs import open_input
     from streambss.config import load_config

@@ -22,7 +22,6 @@ HANG_UPS = 10  # mid-handshake and before any success: a wrong key, not a daemon
 _REFUSED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 _HUNG_UP = zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
 _WATCHED = _REFUSED | _HUNG_UP | zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
-_EVENTS, _READABLE = int(zmq.EVENTS), int(zmq.POLLIN)  # arithmetic on the enums is slow
 
 
 class Connection:
@@ -44,6 +43,7 @@ class Connection:
             context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
             stack.callback(lambda: context.destroy(self.linger_ms))
             self.socket = context.socket(kind)
+            self._reading = [(self.socket, int(zmq.POLLIN))]  # polled bare, the cheapest way
             if kind == zmq.PUSH:
                 self.socket.sndhwm, self.socket.immediate = backlog, True  # none for an absent peer
                 self.socket.tcp_maxrt = UNANSWERED_MS  # probing pauses while data is under way
@@ -81,7 +81,7 @@ class Connection:
 
     def is_readable(self) -> bool:
         """Asking also resets the socket's descriptor, which signals only changes."""
-        return bool(self.socket.get(_EVENTS) & _READABLE)  # type: ignore[operator]
+        return bool(zmq.zmq_poll(self._reading, 0))
 
     def check(self) -> None:
         """Raise if the daemon will not have this client, and mention one that is absent."""

@@ -5,8 +5,8 @@ which speech is strong is clustered first; it then slides up and down, bringing 
 """
 
 import numpy as np
+import scipy  # loads `optimize` on first use, which spares the live engine its memory
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from streambss.dsp import TINY, Complex, Real
 
@@ -31,7 +31,9 @@ def align(masks: Real) -> Order:
 def match(masks: Real, reference: Real) -> Order:
     """The order that makes each bin's classes those of other masks for the same frames."""
     likeness = _profiles(reference) @ _profiles(masks).swapaxes(1, 2)
-    return np.stack([linear_sum_assignment(each, maximize=True)[1] for each in likeness], axis=1)
+    return np.stack(
+        [scipy.optimize.linear_sum_assignment(each, maximize=True)[1] for each in likeness], axis=1
+    )
 
 
 def reorder(order: Order, *arrays: Real | Complex) -> None:
@@ -65,7 +67,7 @@ def _improve(profiles: Real, order: Order) -> bool:
     )
     stay, moved = np.arange(len(order)), False
     for f in np.flatnonzero((likeness.argmax(axis=1) != stay).any(axis=1)):
-        best = linear_sum_assignment(likeness[f].T, maximize=True)[1]
+        best = scipy.optimize.linear_sum_assignment(likeness[f].T, maximize=True)[1]
         if (best != stay).any():
             profiles[f], order[:, f], moved = profiles[f, best], order[best, f], True
     return moved

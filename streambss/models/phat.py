@@ -7,7 +7,8 @@ microphone hears the talker later.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, ndimage, signal
+import scipy  # loads `signal` on first use, which spares the live engine its memory
+from scipy import fft, ndimage
 
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.linalg import power
@@ -37,7 +38,7 @@ def peaks(pair: Complex, rate: int) -> Peaks:
     counts = _histogram(pair, reach)
     counts[reach] += 1e-3  # so that there always is a peak
     blurred = ndimage.gaussian_filter1d(counts, BLUR, mode="constant")
-    places, facts = signal.find_peaks(blurred, prominence=0)
+    places, facts = scipy.signal.find_peaks(blurred, prominence=0)
     votes = facts["prominences"] * BLUR * np.sqrt(2 * np.pi)
     order, least = np.argsort(-votes), LEAST_SHARE * counts.sum()
     talkers = int(np.sum(votes >= max(least, LEAST_VOTES)))
@@ -49,7 +50,7 @@ def peaks(pair: Complex, rate: int) -> Peaks:
 def _histogram(pair: Complex, reach: int) -> Real:
     """Only rising points count: without that, reverberation buries the talkers at the sides."""
     level, cross = power(pair).sum(axis=1), pair[:, 0].conj() * pair[:, 1]
-    before = signal.lfilter([0, 1 - MEMORY], [1, -MEMORY], level, axis=0).astype(np.float32)
+    before = scipy.signal.lfilter([0, 1 - MEMORY], [1, -MEMORY], level, axis=0).astype(np.float32)
     cross *= np.maximum(level - before, 0) / (level + TINY) / (np.abs(cross) + TINY)
     cross, lags = cross[cross.any(axis=1)], np.arange(-reach, reach + 1)
     counts = np.zeros(len(lags), np.float32)

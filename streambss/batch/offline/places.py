@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # loads `optimize` on first use, which spares the live engine its memory
 
 from streambss.batch.offline.split import Split
 from streambss.batch.turns import Turns
@@ -51,7 +51,9 @@ class Places:
         heard, recent = self._describe(split, microphones), self.known[-REMEMBERED:]
         likeness = np.array([[new.likeness(old) for old in recent] for new in heard])
         likeness = likeness.reshape(len(heard), len(recent))
-        pairs = linear_sum_assignment(np.maximum(likeness, SAME_PLACE), maximize=True)
+        pairs = scipy.optimize.linear_sum_assignment(
+            np.maximum(likeness, SAME_PLACE), maximize=True
+        )
         for new, old in zip(*pairs, strict=True):
             if likeness[new, old] > SAME_PLACE:
                 recent[old].absorb(heard[new])

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import IO
 
@@ -164,6 +165,7 @@ def _in_shares(
 @cache
 def _load_kernels(method: str) -> None:
     """A burst from one place takes a method through its kernels; `auto` has the linear ones."""
+    import_module("scipy.optimize")  # the only one that it may not reach
     burst = np.random.default_rng(0).standard_normal((2, 12000), np.float32)
     burst[:, 4000:8000] += 100 * burst[0, :4000]
     SPLITTERS[method](burst, 8000, None if method == "auto" else 2, True)
