@@ -162,6 +162,8 @@ def nearest(bearing: Real) -> int:
 def direct_shapes(bearings: Real, bins: int) -> Complex:
     """The covariance of each one's direct sound: (bearings, microphones, microphones, bins)."""
     delays, levels = bearings[:, 0, :, None], bearings[:, 1, :, None]
-    gains = 10 ** (LEVEL_DB / 20 * (levels - np.nanmean(levels, axis=1, keepdims=True)))
-    steering = np.nan_to_num(gains * np.exp(-1j * delays * np.linspace(0, np.pi, bins)))
-    return np.asarray(steering.conj()[:, :, None] * steering[:, None], np.complex64)
+    gains = np.nan_to_num(10 ** (LEVEL_DB / 20 * levels))
+    gains /= np.sqrt(np.square(gains).mean(axis=1, keepdims=True) + TINY)
+    angles = np.nan_to_num(delays) * np.linspace(0, np.pi, bins, dtype=np.float32)
+    steering = gains * (np.cos(angles) - 1j * np.sin(angles))
+    return np.asarray(steering.conj()[:, :, None] * steering[:, None])
