@@ -37,5 +37,8 @@ SUITES = {
     "binaural": Suite(3, 1, "whole", 10, measured="binaural-*"),
     "binaural3": Suite(3, 1, "whole", 15, measured="binaural-*", clip_s=3),
     "binaural_long": Suite(3, 3, "overlap", 4, measured="binaural-*"),
+    "pair": Suite(3, 2, "overlap", 4, mics=2, radius_m=0.085, min_angle_deg=50),
+    "triangle": Suite(4, 2, "overlap", 3, mics=3, radius_m=0.05, min_angle_deg=45),
+    "crowd": Suite(5, 1, "turns", 3, mics=4, radius_m=0.032, min_angle_deg=45),
     "echo": Suite(2, 3, "overlap", 4, echo=True),
 }

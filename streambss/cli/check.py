@@ -25,7 +25,7 @@ def command(
     # Where the file leaves the channel count to the device, take one that suits the rest.
     array = config.array
     named = [*(array.microphone_channels or []), *array.playback_channels]
-    microphones = len(array.positions_m or []) or config.separation.speakers or 0
+    microphones = len(array.positions_m or [])
     enough = max(2, microphones, len(array.seats)) + len(array.playback_channels)
     channels = config.input.channels or min(64, max(enough, max(named, default=0) + 1))
     try:

@@ -74,11 +74,7 @@ def as_yaml(config: Config) -> str:
 def _with(config: Config, microphones: list[int], positions: Any, **more: Any) -> Config:
     changes = {"microphone_channels": microphones, "positions_m": positions, **more}
     array = ArrayConfig(**config.array.model_dump() | changes)
-    speakers = config.separation.speakers
-    fewer = {"speakers": speakers and min(speakers, len(microphones))}
-    return config.model_copy(
-        update={"array": array, "separation": config.separation.model_copy(update=fewer)}
-    )
+    return config.model_copy(update={"array": array})
 
 
 class _Dumper(yaml.SafeDumper):

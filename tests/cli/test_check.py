@@ -21,7 +21,7 @@ def test_the_examples_are_valid(tmp_path, example, capsys):
 @pytest.mark.parametrize(
     "content",
     [
-        "input: {channels: 2}\nseparation: {speakers: 3}",
+        "input: {channels: 2}\narray: {microphone_channels: [0, 2]}",
         "input: {channels: 4}\narray: {microphone_channels: [1, 4]}",
         "array: {microphone_channels: [0, 1, 2], positions_m: [[0, 0, 0], [1, 0, 0]]}",
         "output: {bind: 'tcp://*:5870'}",
