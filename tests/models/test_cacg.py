@@ -32,10 +32,11 @@ def densities(spectra, shapes):
 
 def test_the_steps_are_the_paper_s_equations(sample):
     spectra, shapes, priors, _ = sample
-    density, forms = densities(spectra, shapes)
+    loading = 1e-5  # of the mean diagonal; the shapes have unit trace
+    density, forms = densities(spectra, shapes + loading / MICS * np.eye(MICS)[..., None])
     joint = density * (priors[..., None] + cacg.PRIOR_FLOOR)
     unit = cacg.directions(spectra)
-    masks, our_forms = cacg.posteriors(unit, shapes, priors, loading=0)
+    masks, our_forms = cacg.posteriors(unit, shapes, priors, loading)
     assert_close(masks, joint / joint.sum(axis=0), 2e-3)
     assert_close(our_forms, forms, 2e-3)
     sums = np.einsum("ktf,tif,tjf->kijf", masks / our_forms, unit.conj(), unit)
