@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from streambss.audio.arrivals import Arrivals
 from streambss.audio.capture import Absent, Block, Found, Request, clock
 from streambss.audio.source import Chunk
-from streambss.audio.timeline import Timeline
 from streambss.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ class Device:
         self.shape: tuple[int, int] | None = None
         self.problem: str | None = None
         self._request, self._wait = Request(name, channels, rate), wait
-        self._timeline = Timeline(0.0)
+        self._arrivals = Arrivals(0.0)
         self._block = 0
         self._broken = False
         self._child: _CaptureProcess | None = None
@@ -65,6 +65,8 @@ class Device:
             self._child, self._broken = _CaptureProcess(self._request), True
             self._deadline = clock() + OPENING_S
         match report := self._child.report(timeout_s):
+            case (float(), _, _):
+                return self._chunk(report)
             case None:
                 if clock() > self._deadline:
                     self._fail(f"{self.name} does not answer; check its cable and sound server")
@@ -83,8 +85,6 @@ class Device:
                 self._deadline = clock() + OPENING_S
                 if self._block:
                     self._child.order(self._block)
-            case _:
-                return self._chunk(report)
         return None
 
     def suspect(self) -> None:
@@ -100,13 +100,13 @@ class Device:
     def _chunk(self, block: Block) -> Chunk:
         assert self.shape
         (arrival_s, overflowed, data), (channels, rate) = block, self.shape
-        self._timeline.block_s = block_s = self._block / rate
-        lost = self._timeline.place(arrival_s, overflowed or self._broken)
+        self._arrivals.block_s = block_s = self._block / rate
+        lost = self._arrivals.place(arrival_s, overflowed or self._broken)
         now = clock()
         self._broken, self.problem, self._deadline = False, None, now + SILENCE_S
         return Chunk(
             samples=np.frombuffer(data, np.float32).reshape(-1, channels),
-            time=time.time() - (now - self._timeline.end_s) - block_s,
+            time=time.time() - (now - self._arrivals.end_s) - block_s,
             lost=None if lost is None else lost * self._block,
         )
 

@@ -56,7 +56,7 @@ class Monitor:
             "cpu": round(self._cpu, 4),
             "learner_lag_s": round(lag_s, 2),
             "learner_restarts": self.earlier_restarts + (learner.restarts if learner else 0),
-            "levels_db": [round(max(LEVEL_FLOOR_DB, float(level)), 1) for level in levels_db],
+            "levels_db": [max(LEVEL_FLOOR_DB, level) for level in levels_db],
             "faults": faults,
             "losses": {
                 "gaps": self.gaps,

@@ -13,7 +13,6 @@ from streambss.daemon.state import StateFile
 from streambss.errors import InputError
 from streambss.live.output import Output
 from streambss.live.separator import Separator
-from streambss.live.wiring import Wiring
 from streambss.wire import Event
 
 log = logging.getLogger(__name__)
@@ -39,7 +38,6 @@ class Pipeline:
         self.sample = 0  # the next to be published
         self._source, self._publisher, self._monitor = source, publisher, monitor
         self._tap = tap
-        self._wiring = Wiring.of(*source.shape, config.separation.speakers, config.array)
         self._channels, self._input_rate = source.shape
         self._position = 0  # the next to be captured, at the input's rate
         self._block_s = self.separator.block / self.separator.rate
@@ -49,7 +47,7 @@ class Pipeline:
 
     def start(self, previous: "Pipeline | None" = None) -> None:
         """Begin from the saved state, or take over from a pipeline that has been finished."""
-        separator, self._tap.wiring = self.separator, self._wiring
+        separator, self._tap.wiring = self.separator, self.separator.wiring
         if previous:
             try:
                 separator.restore(previous.separator.state())
@@ -65,8 +63,8 @@ class Pipeline:
         if self._source.real_time:
             self.learner = LearnerThread(separator, self._state)
             self.learner.start()
-        # Resampling shifts the engine's blocks against the input's; half blocks halve the wait.
-        share = 1 if self._input_rate == separator.rate else 2
+        # At an odd ratio of rates, blocks drift against the engine's; half blocks halve the wait.
+        share = 2 if self._input_rate % separator.rate else 1
         self._source.start(round(self._block_s * self._input_rate / share))
 
     def process(self, chunk: Chunk) -> None:

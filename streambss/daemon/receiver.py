@@ -9,9 +9,9 @@ import zmq
 from numpy.typing import NDArray
 
 from streambss.audio import packet
+from streambss.audio.arrivals import Arrivals
 from streambss.audio.capture import clock
 from streambss.audio.source import Chunk
-from streambss.audio.timeline import Timeline
 from streambss.config import InputConfig, OutputConfig
 from streambss.daemon.endpoint import bound, check
 from streambss.errors import InputError
@@ -49,7 +49,7 @@ class Receiver:
         self._heard_s = -np.inf
         self._rival = ""
         self._first: Chunk | None = None
-        self._timeline = Timeline(0.0)
+        self._arrivals = Arrivals(0.0)
         self._reading = self._started = False
         with ExitStack() as stack:
             context = stack.enter_context(zmq.Context())
@@ -112,16 +112,16 @@ class Receiver:
         return None
 
     def _chunk(self, header: packet.Header, samples: NDArray[np.float32]) -> Chunk:
-        now, timeline, last = clock(), self._timeline, self._last
-        timeline.block_s = len(samples) / header.rate
+        now, arrivals, last = clock(), self._arrivals, self._last
+        arrivals.block_s = len(samples) / header.rate
         lost = None
         if last and last.run != header.run:  # it counts afresh, so only the clock can tell
-            lost = max(0, round((now - timeline.end_s) * header.rate) - len(samples))
+            lost = max(0, round((now - arrivals.end_s) * header.rate) - len(samples))
         elif last and (header.sample, header.breaks) != (last.sample, last.breaks):
             lost = header.sample - last.sample
-        timeline.end_s += (lost or 0) / header.rate
-        timeline.place(now)  # for the time alone: a slow network is no loss
+        arrivals.end_s += (lost or 0) / header.rate
+        arrivals.place(now)  # for the time alone: a slow network is no loss
         header.sample += len(samples)
         self._last, self._heard_s, self.problem = header, now, None
         self.name, self.shape = header.name, (header.channels, header.rate)
-        return Chunk(samples, time.time() - (now - timeline.end_s) - timeline.block_s, lost)
+        return Chunk(samples, time.time() - (now - arrivals.end_s) - arrivals.block_s, lost)

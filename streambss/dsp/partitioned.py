@@ -14,7 +14,6 @@ from streambss.dsp.butterflies import invert, transform, twiddles
 from streambss.dsp.kernel import kernel
 from streambss.dsp.lanes import WIDTH, load, store
 
-
 # The outputs that are not silent, for the rest cost nothing; the short parts; and the long ones,
 # as (parts, those outputs, tiles of bins, each input's real and imaginary row, bins).
 Parts = tuple[NDArray[np.intp], Real, Real]

@@ -27,14 +27,14 @@ class _Run:
 
 
 class Collector:
-    """The ring counts the samples that came, and the silence that flushes them out before a
-    gap. Users count the samples that came, and those that were lost."""
+    """The ring counts the samples that came, and the silence that leads each run in and flushes
+    it out. Users count the samples that came, and those that were lost."""
 
-    def __init__(self, timing: Timing, streams: int) -> None:
+    def __init__(self, timing: Timing, streams: int, lead_in: int) -> None:
         self.labels = (Label(),) * streams
         self.now = 0  # the next sample out, as users count
-        self._timing = timing
-        self._runs = deque([_Run(0, 0)], KEPT_GAPS)
+        self._timing, self._lead_in = timing, lead_in
+        self._runs = deque([_Run(0, -lead_in)], KEPT_GAPS)
         self._active = [False] * streams
         self._since = [0] * streams  # when flags stream last became active
         self._speaking: list[Label | None] = [None] * streams  # as announced
@@ -49,8 +49,9 @@ class Collector:
         """The audio path's blocks for the ring's samples from `start` on."""
         block, start, run = self._timing.block, start - self._timing.delay, self._runs[-1]
         lengths = [block] * len(active)
-        if start < run.start or start + audio.shape[1] > run.stop:
-            edges = np.clip(start + block * np.arange(len(active) + 1), run.start, run.stop)
+        first = run.start + self._lead_in
+        if start < first or start + audio.shape[1] > run.stop:
+            edges = np.clip(start + block * np.arange(len(active) + 1), first, run.stop)
             audio, lengths = audio[:, edges[0] - start : edges[-1] - start], np.diff(edges).tolist()
         blocks, labels = self._output.blocks, self.labels
         for length, flags in zip(lengths, active.tolist(), strict=True):
@@ -85,7 +86,7 @@ class Collector:
         return self.now
 
     def resume(self, inside: int, outside: int) -> None:
-        self._runs.append(_Run(inside, outside - inside))
+        self._runs.append(_Run(inside, outside - inside - self._lead_in))
         self.now = self._output.sample = outside
 
     def take(self) -> Output:
@@ -102,8 +103,9 @@ class Collector:
     def _place(self, utterance: Utterance) -> bool:
         """Move it to the users' count. False if none of it is real input."""
         run = next((r for r in reversed(self._runs) if r.start <= utterance.sample), self._runs[0])
-        utterance.samples = utterance.samples[: max(0, run.stop - utterance.sample)]
-        utterance.sample += run.shift
+        early = max(0, run.start + self._lead_in - utterance.sample)
+        utterance.samples = utterance.samples[early : max(0, run.stop - utterance.sample)]
+        utterance.sample += early + run.shift
         return len(utterance.samples) > 0
 
     def _follow(self, flags: list[bool]) -> None:

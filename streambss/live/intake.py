@@ -17,6 +17,9 @@ class Intake:
         self._order, self._rotation = wiring.channels, 0
         self.health = Health(channels, wiring.microphones)
         self.restart()
+        # Silence that goes before the input, so that its blocks end where the engine's do.
+        whole = rate % wiring.rate == 0
+        self.lead_in = round(self.resampler.lookahead_s * wiring.rate) if whole else 0
 
     @property
     def usable(self) -> tuple[int, ...]:
@@ -36,7 +39,7 @@ class Intake:
 
     def process(self, samples: Real) -> Real:
         """(samples, input channels) to the engine's (channels, samples)."""
-        raw = self._spell[-self.room :][: len(samples)]
+        raw = self._spell[-self.room : len(samples) - self.room or None]
         raw[:] = samples
         self.room -= len(samples)
         if not self.room:

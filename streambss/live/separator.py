@@ -53,24 +53,25 @@ class Separator:
         except ValidationError as error:
             problem = error.errors()[0]
             raise InputError(f"{problem['loc'][0]}: {problem['msg'].lower()}") from None
-        self._wiring = Wiring.of(channels, rate, speakers, array or ArrayConfig())
+        self.wiring = Wiring.of(channels, rate, speakers, array or ArrayConfig())
         self.channels, self.input_rate = channels, rate
-        self.rate, self.streams = self._wiring.rate, self._wiring.streams
+        self.rate, self.streams = self.wiring.rate, self.wiring.streams
         self.utterances = utterances
         self._background = background
-        self._intake = Intake(self._wiring, channels, rate)
+        self._intake = Intake(self.wiring, channels, rate)
         # The resampler's look-ahead is paid twice, so that output can go back to the input's rate.
         resampling_s = 2 * self._intake.resampler.lookahead_s
-        self._timing, self.latency_ms = modes.clock(self._wiring, latency_ms, resampling_s)
+        self._timing, self.latency_ms = modes.clock(self.wiring, latency_ms, resampling_s)
         self.block = self._timing.block
-        self._ring = Ring(len(self._wiring.channels), RING_S * self.rate)
-        self._learner, self._path = modes.paths(self._ring, self._timing, self._wiring, dereverb)
-        self._out = Collector(self._timing, self.streams)
+        self._ring = Ring(len(self.wiring.channels), RING_S * self.rate)
+        self._learner, self._path = modes.paths(self._ring, self._timing, self.wiring, dereverb)
+        self._out = Collector(self._timing, self.streams, self._intake.lead_in)
         self._steps: deque[Step] = deque(maxlen=int(MOST_LAG_S * self.rate) // self._timing.step)
         self._updates: deque[Update] = deque()
         self._given = 0  # input samples, lost ones included
         self._done = 0  # samples of the ring that the audio path has taken
         self._faults: dict[int, str] = {}  # as last announced
+        self._push_silence(self._intake.lead_in)
         _one_blas_thread()
 
     @property
@@ -102,14 +103,16 @@ class Separator:
         chunk = np.asarray(samples, np.float32)
         if chunk.ndim != 2 or chunk.shape[1] != self.channels:
             raise InputError(f"expected (samples, {self.channels}) samples, not {chunk.shape}")
-        while len(chunk):
+        intake, compute, start = self._intake, self._timing.compute, 0
+        while start < len(chunk):
             # Never across a moment at which the filter or the channels' health may change.
-            room = min(self._intake.room, self._until_update())
-            piece, chunk = chunk[:room], chunk[room:]
-            self._given += len(piece)
-            self._advance(self._intake.process(piece))
-            if self.faults != self._faults:
+            until_update = (compute - self._ring.end % compute) * self.input_rate // self.rate
+            end = start + min(intake.room, until_update or 1)
+            self._advance(intake.process(chunk[start:end]))
+            if intake.health.faults is not self._faults:
                 self._announce_faults()
+            start = end
+        self._given += len(chunk)
         return self._out.take()
 
     def skip(self, samples: int) -> Output:
@@ -123,13 +126,13 @@ class Separator:
         self._out.tell("gap", end, {"samples": resumed - end})
         output = self._out.take()
         self._out.resume(self._ring.end, resumed)
+        self._push_silence(self._intake.lead_in)
         return output
 
     def flush(self) -> Output:
         """The input has ended: the rest of the audio, and the utterances still open."""
         self._drain()
-        silence = -self._ring.end % self._timing.step or self._timing.step
-        self._advance(np.zeros((len(self._wiring.channels), silence), np.float32))
+        self._push_silence(-self._ring.end % self._timing.step or self._timing.step)
         self.learn()
         self._updates.append(self._learner.finish())
         while self._updates:
@@ -153,11 +156,6 @@ class Separator:
     def restore(self, saved: bytes) -> None:
         """Before the first `process`: start from a `state`, if the room bears it out."""
         self._updates.append(self._learner.restore(saved))
-
-    def _until_update(self) -> int:
-        """Input samples up to the next multiple of the learner's computing time, or fewer."""
-        left = self._timing.compute - self._ring.end % self._timing.compute
-        return max(1, left * self.input_rate // self.rate)
 
     def _advance(self, signals: Real) -> None:
         timing = self._timing
@@ -186,9 +184,12 @@ class Separator:
         self._advance(self._intake.resampler.flush())
         self._intake.restart()
         self._out.stop_at(self._ring.end)
-        silence = self._timing.delay + -(self._ring.end + self._timing.delay) % self.block
-        self._advance(np.zeros((len(self._wiring.channels), silence), np.float32))
+        delay = self._timing.delay
+        self._push_silence(delay + -(self._ring.end + delay) % self.block)
         return self._out.close()
+
+    def _push_silence(self, samples: int) -> None:
+        self._advance(np.zeros((len(self.wiring.channels), samples), np.float32))
 
     def _announce_faults(self) -> None:
         before, self._faults = self._faults, self.faults

@@ -63,6 +63,23 @@ def test_any_chunking_gives_the_same_result(rate):
     assert [u.sample for u in pieces.utterances] == [u.sample for u in whole.utterances]
 
 
+@pytest.mark.parametrize("rate", [16000, 48000])
+def test_each_block_of_input_comes_out_at_once_and_in_its_place_also_after_a_gap(rate):
+    mix, block = duet()[1][span(0.9, 1.3)], rate // 125
+    blocks = signal.resample_poly(mix, rate, RATE)[: 50 * block].reshape(50, block, 6)
+    separator = Separator(6, rate, background=True)
+    for lost in (0, 3):
+        start = lost and 50 + lost
+        if lost:
+            separator.skip(lost * block)
+        outputs = [separator.process(samples) for samples in blocks]
+        end = outputs[-1].sample + outputs[-1].audio.shape[1]
+        assert 0 < (start + 50) * 128 - end <= 128  # the look-ahead, and no part of a block more
+        heard = np.hstack([output.audio[0] for output in outputs])[:3000]
+        assert outputs[0].sample == start * 128
+        assert signal.correlate(heard, mix[:3000, 0]).argmax() == 2999
+
+
 def test_a_learner_in_another_thread_that_keeps_up_changes_nothing():
     mix, separator, outputs = duet()[1][span(0, 5)], Separator(6, RATE, background=True), []
     for block in np.split(mix, len(mix) // separator.block):

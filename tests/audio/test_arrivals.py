@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from streambss.audio.timeline import Timeline
+from streambss.audio.arrivals import Arrivals
 
 BLOCK_S = 0.008
 
 
 def losses(arrivals_s, broken_at=None):
-    timeline = Timeline(BLOCK_S)
-    placed = [timeline.place(at, n == broken_at) for n, at in enumerate(arrivals_s)]
+    arrivals = Arrivals(BLOCK_S)
+    placed = [arrivals.place(at, n == broken_at) for n, at in enumerate(arrivals_s)]
     return {n: lost for n, lost in enumerate(placed) if lost is not None}
 
 

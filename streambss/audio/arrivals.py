@@ -6,7 +6,7 @@ TOLERANCE_S = 0.012  # lasting lateness up to this is the device's clock driftin
 SETTLE_S = 0.25  # lateness that has not fallen for this long is no backlog
 
 
-class Timeline:
+class Arrivals:
     """Places blocks of one length. Losses are whole blocks, so that the block grid stays put."""
 
     def __init__(self, block_s: float) -> None:
