@@ -5,7 +5,7 @@ from scipy import fft
 
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.fir import Fir
-from streambss.dsp.linalg import invert, loaded, matmul, trace
+from streambss.dsp.linalg import invert, loaded, matmul, trace, weighed
 
 LOADING = 1e-4  # bounds what the filter may do in directions that held no sound
 
@@ -23,7 +23,7 @@ def causal_filter(
     allowed[: history + 1] = allowed[size - lead :] = 1
     level = trace(covariance) + TINY
     level += 1e-8 * level.max()
-    metric = loaded(covariance, LOADING) * (1 / np.sqrt(level) / np.sqrt(level.max()))
+    metric = weighed(loaded(covariance, LOADING), 1 / np.sqrt(level) / np.sqrt(level.max()))
     metric[range(len(metric)), range(len(metric))] += 1e-9
     preconditioner = invert(metric, 0)[0]
 

@@ -35,6 +35,11 @@ class Fir:
         response: Complex = fft.rfft(self.taps, self._size)
         return response
 
+    def gains(self, size: int) -> Complex:
+        """In the bins of a transform of that size, which must hold all the taps."""
+        spectrum: Complex = fft.rfft(np.roll(self.cut(self.lead, size).taps, -self.lead, axis=2))
+        return spectrum
+
     def apply(self, signals: Real) -> Real:
         """Overlap-save. The result lacks the first `history` and the last `lead` samples."""
         overlap = self.taps.shape[2] - 1

@@ -24,7 +24,7 @@ Lags = NDArray[np.uintp]
 
 
 @register_jitable
-def _gather(x: Complex, first: Any, low: int, run: Any) -> None:
+def gather(x: Complex, first: Any, low: int, run: Any) -> None:
     """Fill a (channels, frames) tile from that frame and bin on."""
     for t in range(min(run.shape[1], len(x) - first)):
         for m in range(len(run)):
@@ -40,7 +40,7 @@ def _covariance(x: Complex, weights: Real, lags: Lags) -> Complex:
     weight, left, flat = tile(RUN), tile(RUN), weights.shape[2] == 1
     for low in range(0, bins, WIDTH):
         for first in range(0, max(frames, 1), RUN):
-            _gather(x, first - depth, low, run)
+            gather(x, first - depth, low, run)
             count = min(RUN, frames - first)
             for k in range(sets):
                 for t in range(count):
@@ -72,9 +72,9 @@ def _matmul(a: Complex, b: Complex, lags: Lags) -> Complex:
     out = np.empty((frames, columns, bins), np.complex64)
     run, right = tile(channels, depth + min(RUN, frames)), tile(columns, len(b))
     for low in range(0, bins, WIDTH):
-        _gather(b, 0, low, right)
+        gather(b, 0, low, right)
         for first in range(0, frames, RUN):
-            _gather(a, first - depth, low, run)
+            gather(a, first - depth, low, run)
             for j in range(columns):
                 for t in range(min(RUN, frames - first)):
                     total = lanes(0)
@@ -105,7 +105,7 @@ def _quadratic(x: Complex, matrices: Complex) -> Real:
     frame, each = tile(channels), tile(len(matrices), channels, channels)
     for low in range(0, bins, WIDTH):
         for k in range(len(matrices)):
-            _gather(matrices[k], 0, low, each[k])
+            gather(matrices[k], 0, low, each[k])
         for t in range(frames):
             for m in range(channels):
                 frame[m] = load(x, (t, m, low))
@@ -156,6 +156,16 @@ def _power(values: Complex) -> Real:
     return out
 
 
+@kernel
+def _weighed(x: Complex, gains: Real) -> Complex:
+    out = np.empty_like(x)
+    for t in range(len(x)):
+        for m in range(x.shape[1]):
+            for low in range(0, x.shape[2], WIDTH):
+                store(out, (t, m, low), load(x, (t, m, low)) * load(gains, (t % len(gains), low)))
+    return out
+
+
 def covariance(
     spectra: Complex, weights: Real | float = 1.0, lags: Sequence[int] = (0,)
 ) -> Complex:
@@ -175,6 +185,12 @@ def quadratic(spectra: Complex, matrix: Complex) -> Real:
     """x A x^H for each frame x and a Hermitian A, or each of several: (..., frames, bins)."""
     forms = _quadratic(packed(spectra), _stacked(packed(matrix), 4))
     return forms.reshape(*matrix.shape[:-3], *forms.shape[1:])
+
+
+def weighed(values: Complex, gains: Real) -> Complex:
+    """Frames or a matrix times real gains, of (frames, bins) or (bins,). NumPy would make the
+    gains complex first, and take four times as long."""
+    return _weighed(packed(values), np.ascontiguousarray(_stacked(gains, 2), np.float32))
 
 
 def _stacked(array: NDArray[Any], axes: int) -> NDArray[Any]:
@@ -228,7 +244,8 @@ def loaded(matrix: Complex, loading: Real | float) -> Complex:
 
 
 def solve(matrix: Complex, right: Complex, loading: Real | float) -> Complex:
-    """loaded(matrix)^-1 right, for a Hermitian positive semi-definite matrix."""
+    """loaded(matrix)^-1 right, for a Hermitian positive semi-definite matrix.
+    Any columns beyond its square are ignored."""
     return _solve(packed(matrix), packed(right), _ridge(matrix, loading))[0]
 
 

@@ -4,10 +4,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from streambss.dsp import Complex, Real
+from streambss.dsp.kernel import kernel
+
+
+@kernel
+def _frames(signals: Real, window: Real, hop: int) -> Real:
+    count = max(0, (signals.shape[1] - len(window)) // hop + 1)
+    out = np.empty((count, len(signals), len(window)), np.float32)
+    for m in range(len(signals)):
+        for t in range(count):
+            given, frame = signals[m, t * hop :], out[t, m]
+            for n in range(len(window)):
+                frame[n] = given[n] * window[n]
+    return out
 
 
 @dataclass(frozen=True)
@@ -35,9 +47,24 @@ class Stft:
 
     def analyse(self, signals: Real) -> Complex:
         """One frame per hop after the first `overlap` samples, which continue the last call."""
-        frames = sliding_window_view(signals, self.size, axis=1)[:, :: self.hop].swapaxes(0, 1)
-        spectra: Complex = fft.rfft(np.multiply(frames, self.window, order="C"))
+        packed = np.require(signals, np.float32, ["C", "W"])
+        spectra: Complex = fft.rfft(_frames(packed, self.window, self.hop))
         return spectra
+
+    @cached_property
+    def _overlaps(self) -> Real:
+        """Of the window with itself, at lags from -size to size - 1."""
+        window = self.window
+        return np.correlate(window, np.pad(window, (1, 0)), "full")[: 2 * self.size] / (
+            window @ window
+        )
+
+    def response(self, gains: Complex) -> Real:
+        """The time-invariant part of what these gains per bin do between `analyse` and
+        `synthesise`: `size` taps on the future, then as many."""
+        period: Real = fft.irfft(gains, self.size)
+        taps = period[..., None, :] * self._overlaps.reshape(2, -1)
+        return taps.reshape(*gains.shape[:-1], -1)
 
     def synthesise(self, spectra: Complex) -> Real:
         """The inverse of `analyse`, fading in and out over the first and last `overlap` samples."""

@@ -11,9 +11,18 @@ import numpy as np
 from scipy import ndimage
 
 from streambss.dsp import Complex, Real
-from streambss.dsp.levels import smooth
+from streambss.dsp.kernel import kernel
+from streambss.dsp.levels import quantile, smooth
 from streambss.dsp.linalg import regrouped
-from streambss.models.signature import HOP_MS, PRIOR_WEIGHT, Echo, Listener, Onsets, overlap
+from streambss.models.signature import (
+    HOP_MS,
+    PRIOR_WEIGHT,
+    Echo,
+    Listener,
+    Onsets,
+    Signature,
+    overlap,
+)
 
 FRAME_S = HOP_MS / 1000
 WINDOW_FRAMES = 384  # 3 s in which frames may still change hands
@@ -32,23 +41,43 @@ LEAST_CONTRAST_DB = 4.5  # speech falls back between syllables; a fan that start
 CONTRAST_FRAMES = 50
 
 
+@kernel
+def _share(mass: Real, gains: Real) -> Real:
+    """A frame goes to its best place, the more so the clearer the win: purity keeps a
+    signature from drifting to a mix of two talkers."""
+    places, frames = gains.shape
+    shares = np.empty_like(gains)
+    for k in range(places):
+        squares = total = 1e-9
+        for t in range(frames):
+            rival = np.float32(0)
+            for other in range(places):
+                rival = max(rival, gains[other, t] * np.float32(other != k))
+            margin = shares[k, t] = max(gains[k, t] - rival, 0) / (mass[t] + 1)
+            squares, total = squares + margin**2 * mass[t], total + margin * mass[t]
+        for t in range(frames):
+            shares[k, t] = min(shares[k, t] / max(squares / total, CLEAR_MARGIN), 1.5)
+    return shares
+
+
 class Place:
     def __init__(self, settled: Complex) -> None:
         self.settled = settled  # the sums of the frames that have left the window
-        self.signature = np.zeros_like(settled)
+        self.signature: Signature | None = None
         self.gains, self.shares = np.zeros((2, WINDOW_FRAMES), np.float32)
         self.history = np.zeros(HISTORY_FRAMES, np.float32)
 
     def sums(self, window: Onsets) -> Complex:
-        return self.settled + window.sums(self.shares)
+        return window.sums(self.shares, self.settled)
 
     def advance(self, leaving: Onsets) -> None:
         count = len(leaving.half)
-        if (shares := self.shares[:count]).any():
-            self.settled *= np.float32(1 - shares.sum() / MEMORY_FRAMES)
-            self.settled += leaving.sums(shares)
-        for frames in self.gains, self.shares, self.history:
-            frames[:-count], frames[-count:] = frames[count:], 0
+        if frames := float(self.shares[:count].sum()):
+            self.settled = leaving.sums(
+                self.shares[:count], self.settled, 1 - frames / MEMORY_FRAMES
+            )
+        for values in self.gains, self.shares, self.history:
+            values[:-count], values[-count:] = values[count:], 0
 
 
 @dataclass(frozen=True)
@@ -72,9 +101,14 @@ class Census:
         for place in self.places:
             place.settled = regrouped(place.settled, origins)
             place.shares[:] = place.gains[:] = 0
-        self.window = Onsets.silent(WINDOW_FRAMES, *background.shape[1:])
-        self._mass = np.zeros(WINDOW_FRAMES, np.float32)
+        self._room = Onsets.silent(2 * WINDOW_FRAMES, *background.shape[1:])  # for it to slide in
+        self._first, self._nothing = 0, np.zeros((2, *background.shape), np.complex64)
+        self._counts = self._mass = np.zeros(WINDOW_FRAMES, np.float32)  # onsets; smoothed
         self._stale = FRESH_FRAMES  # frames since the signatures were made
+
+    @property
+    def window(self) -> Onsets:
+        return self._room[self._first : self._first + WINDOW_FRAMES]
 
     @staticmethod
     def latest(frames: float) -> Real:
@@ -85,14 +119,14 @@ class Census:
         """Move the window on, and share out the new frames. None if they hold nothing."""
         onsets = self.listener.hear(signals, echo)
         count = len(onsets.half)
+        leaving = self.window[:count]
         for place in self.places:
-            place.advance(self.window[:count])
+            place.advance(leaving)
         if echo and echo.signals.any():
             self._loudspeaker = self._loudspeaker or self._found()
             self._loudspeaker.settled *= LOUDSPEAKER_KEPT
             self._loudspeaker.settled += self.listener.sums(echo.signals)
-        self.window = self.window[count:] + onsets
-        self._mass = smooth(self.window.weights.sum(axis=1), VOTING_FRAMES)
+        self._slide(onsets)
         self._stale += count
         if self._mass[-count:].max() < LEAST_ONSETS:
             return None
@@ -100,8 +134,8 @@ class Census:
             self.refresh()
         else:
             for place in self.places:
-                place.gains[-count:] = self.listener.gains(onsets, place.signature)
-            self._assign(self._share(self._gains()))
+                place.gains[-count:] = place.signature.gains(onsets) if place.signature else 0
+            self._assign(_share(self._mass, self._gains()))
         return onsets
 
     def refresh(self) -> None:
@@ -109,8 +143,8 @@ class Census:
         if self._stale:
             for place in self.places:
                 place.signature = self.listener.signature(place.sums(self.window))
-                place.gains = self.listener.gains(self.window, place.signature)
-            self._assign(self._share(self._gains()))
+                place.gains = place.signature.gains(self.window)
+            self._assign(_share(self._mass, self._gains()))
         self._stale = 0
 
     def search(self) -> Candidate | None:
@@ -118,7 +152,7 @@ class Census:
         self.refresh()
         gains = self._gains()
         fit = gains.max(axis=0, initial=0) / (self._mass + 1e-3)
-        typical = np.quantile(fit[self._mass >= np.median(self._mass)], 0.8) + 1e-6
+        typical = quantile(fit[self._mass >= quantile(self._mass, 0.5)], 0.8) + 1e-6
         own = np.square(np.maximum(1 - fit / typical, 0.05), dtype=np.float32)
         own[:-SEED_FRAMES] = 0
         own /= own.max()
@@ -126,18 +160,18 @@ class Census:
         # So the rival is first granted the frames that it does best on, and the place loses them.
         best, sounding = gains.max(axis=0, initial=0), self._mass > LEAST_ONSETS
         for _ in range(SEARCH_ITERATIONS):
-            lead = (self._explains(self.window.sums(own)) - best) / (self._mass + 1)
-            own = np.maximum(lead - min(0, np.quantile(lead[sounding], 1 - GRANTED)), 0) * sounding
-            own = np.minimum(own / (np.quantile(own[own > 0], 0.7) if own.any() else 1), 1)
+            lead = (self._explains(self._sums(own)) - best) / (self._mass + 1)
+            own = np.maximum(lead - min(0, quantile(lead[sounding], 1 - GRANTED)), 0) * sounding
+            own = np.minimum(own / (quantile(own[own > 0], 0.7) if own.any() else 1), 1)
         for n, place in enumerate(self.places):
-            gains[n] = self._explains(place.settled + self.window.sums(place.shares * (own == 0)))
-        shares = self._share(np.vstack([gains, self._explains(self.window.sums(own))]))
+            gains[n] = self._explains(self.window.sums(place.shares * (own == 0), place.settled))
+        shares = _share(self._mass, np.vstack([gains, self._explains(self._sums(own))]))
         own = shares[-1]
         speech_s = float(own @ (self._mass > LEAST_ONSETS)) * FRAME_S
         if speech_s < LEAST_SPEECH_S:
             return None
-        sums = [p.settled + self.window.sums(s) for p, s in zip(self.places, shares, strict=False)]
-        gram = self._gram([*sums, self.window.sums(own)], own)
+        sums = [self.window.sums(s, p.settled) for p, s in zip(self.places, shares, strict=False)]
+        gram = self._gram([*sums, self._sums(own)], own)
         known = gram[:-1, :-1] + np.diag(0.02 * np.abs(np.diag(gram)[:-1]) + 1e-6)
         strength = gram[-1, -1] - gram[-1, :-1] @ np.linalg.solve(known, gram[-1, :-1])
         return Candidate(shares, strength / (abs(gram[-1, -1]) + 1e-9), strength, speech_s)
@@ -159,35 +193,36 @@ class Census:
 
         `lately` goes by the window alone, which for someone who walks is where they last were.
         """
-        sums = [self.window.sums(p.shares) if lately else p.sums(self.window) for p in self.places]
+        sums = [self._sums(p.shares) if lately else p.sums(self.window) for p in self.places]
         gram = self._gram(sums, place.shares)
         lengths, index = np.sqrt(np.maximum(np.diag(gram), 1e-3)), self.places.index(place)
         cosines = zip(self.places, gram[index] / lengths / lengths[index], strict=True)
         return {other: float(cosine) for other, cosine in cosines if other is not place}
 
+    def _slide(self, onsets: Onsets) -> None:
+        count = len(onsets.half)
+        if self._first + count > WINDOW_FRAMES:
+            self._room[:WINDOW_FRAMES], self._first = self.window, 0
+        self._first += count
+        self.window[-count:] = onsets
+        self._counts = np.concatenate([self._counts[count:], onsets.weights.sum(axis=1)])
+        self._mass = smooth(self._counts, VOTING_FRAMES)
+
     def _found(self) -> Place:
-        self.places.append(Place(np.zeros((2, *self.listener.background.shape), np.complex64)))
+        self.places.append(Place(self._nothing.copy()))
         self._stale = FRESH_FRAMES
         return self.places[-1]
 
+    def _sums(self, shares: Real) -> Complex:
+        return self.window.sums(shares, self._nothing)
+
     def _explains(self, sums: Complex) -> Real:
-        gains = self.listener.gains(self.window, self.listener.signature(sums))
-        return smooth(gains, VOTING_FRAMES)
+        return smooth(self.listener.signature(sums).gains(self.window), VOTING_FRAMES)
 
     def _gains(self) -> Real:
         """How well each place explains each frame of the window."""
         gains = np.array([place.gains for place in self.places], np.float32)
         return smooth(gains.reshape(-1, WINDOW_FRAMES), VOTING_FRAMES)
-
-    def _share(self, gains: Real) -> Real:
-        """A frame goes to its best place, the more so the clearer the win: purity keeps a
-        signature from drifting to a mix of two talkers."""
-        runner_up = np.sort(np.vstack([gains, np.zeros((2, WINDOW_FRAMES), np.float32)]), axis=0)[
-            -2
-        ]
-        margins = np.maximum(gains - runner_up, 0) / (self._mass + 1)
-        typical = (margins**2 @ self._mass) / (margins @ self._mass + 1e-9)
-        return np.asarray(np.minimum(margins / np.maximum(typical, CLEAR_MARGIN)[:, None], 1.5))
 
     def _assign(self, shares: Real) -> None:
         for place, own in zip(self.places, shares, strict=True):
@@ -198,7 +233,7 @@ class Census:
         """Inner products of signatures, over the bins in which those frames have onsets."""
         window = self.window
         heard = np.minimum(*(shares[h] @ window.weights[h] for h in (window.half, ~window.half)))
-        signatures = np.stack([self.listener.signature(s) for s in sums])
+        signatures = np.stack([self.listener.signature(s).halves for s in sums])
         gram = overlap(signatures[:, None, 0], signatures[None, :, 1]) @ (
             heard / (heard + PRIOR_WEIGHT)
         )

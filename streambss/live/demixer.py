@@ -15,21 +15,21 @@ from streambss.live.layout import Layout
 from streambss.live.memory import Memory, Sum
 from streambss.live.refit import masked_beams
 from streambss.live.stretch import Stretch
-from streambss.live.talker import YOUNG_S, Talker
+from streambss.live.talker import Talker
 from streambss.models import overiva
 from streambss.models.colour import beam_gain
 
 REFERENCE = 0  # talkers sound as they do at the first microphone in use
 FRAME_MS, HOP_MS, TAPER = 192, 48, 1.0
-DENSE_S = 3.0  # of a talker's speech; from then on every other frame is enough
+DENSE_S = 1.0  # of a talker's speech; from then on every other frame is enough
 POOLING_S = 3.0  # a talker heard for an n-th of this has statistics pooled over n bins
-MEMORY_S = 20.0
+MEMORY_S = 10.0
 LOADING, LOADING_PER_FRAME = 1e-4, 0.05
 UNNULLED_S = 8.0  # of a talker's speech, during which the others' filters may pass them
 NEAR_STEPS = 3  # before and after the census hears someone, they may be speaking
 ABSENT = 0.1  # of the amplitude on their signal at other times, what is taken to be theirs
 HISTORY_MS = 64  # of the causal filter; the dereverberator deals with what comes later
-DESIGN_ITERATIONS = 6
+DESIGN_ITERATIONS = 3, 8  # one more for each second in memory: a rough filter needs no polish
 
 
 class Demixer:
@@ -85,12 +85,13 @@ class Demixer:
         self.arrays["mixture"] = mixture
         if refit:
             present = stretch.heard.sum(axis=1) > 0
-            activity = stretch.activity(stft.overlap)[present]
-            estimates = stft.analyse(masked_beams(signals, activity, self._rate, REFERENCE))
-            self.arrays["demix"][:, present] = overiva.least_squares(spectra, estimates, width)
+            activity = stretch.activity[present]
+            beams = masked_beams(signals[:, stft.overlap :], activity, self._rate, REFERENCE)
+            self.arrays["demix"][:, present] = beams.gains(stft.size)
         presence = _presence(stretch, len(spectra))
-        for _ in range(2 if refit or youngest_s < YOUNG_S else 1):
-            estimates = matmul(spectra, self.arrays["demix"]) * presence
+        for _ in range(2 if refit else 1):
+            estimates = matmul(spectra, self.arrays["demix"])
+            estimates.view(np.float32)[:] *= presence
             variance = overiva.variances(estimates, self.arrays["demix"], mixture)
             variance /= stride
             weighted = [overiva.weighted_covariances(spectra[p], variance[p]) for p in parts]
@@ -108,7 +109,8 @@ class Demixer:
         taps[REFERENCE, layout.remainder, lead] = 1
         if self._talkers:
             ideal = np.concatenate([demix * self.arrays["gain"], self._remainder()], axis=1)
-            fir = causal_filter(ideal, self.arrays["mixture"], lead, history, DESIGN_ITERATIONS)
+            rounds = min(DESIGN_ITERATIONS[0] + int(self.memory.seconds), DESIGN_ITERATIONS[1])
+            fir = causal_filter(ideal, self.arrays["mixture"], lead, history, rounds)
             taps[:, [*layout.talkers, layout.remainder]] = fir.taps
         return Fir(taps, lead)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from streambss.dsp import Complex
 from streambss.dsp.fir import Fir
-from streambss.dsp.linalg import regrouped
+from streambss.dsp.linalg import covariance, regrouped
 from streambss.dsp.stft import Stft
 from streambss.live.memory import Memory, Sum
 from streambss.live.stretch import Stretch
@@ -17,7 +17,7 @@ FRAME_MS, HOP_MS, TAPER = 96, 48, 1.4
 UNKNOWNS = 24  # per bin and microphone predicted; sets the number of taps
 FEWEST_TAPS, MOST_TAPS = 2, 5
 MEMORY_S = 20.0
-RESTING, RESTING_S = 0.2, 1.5  # the filter cannot suit everyone, so it favours who is talking
+RESTING = 0.2  # the filter cannot suit everyone, so it favours who is talking
 OTHERS_WORTH = 0.1  # of what is remembered, as evidence about a newcomer
 
 
@@ -37,16 +37,15 @@ class Dereverberator:
         return np.zeros((unknowns + mics, unknowns + mics, bins), np.complex64)
 
     def learn(self, stretch: Stretch, before: Fir) -> None:
-        predictor, stft = self._predictor, self._predictor.stft
-        spectra = stft.analyse(
-            stretch.signals(before, stft.overlap + predictor.lags[-1] * stft.hop)
+        predictor, stft, depth = self._predictor, self._predictor.stft, self._predictor.lags[-1]
+        spectra = stft.analyse(stretch.signals(before, stft.overlap + depth * stft.hop))
+        weights = np.zeros(spectra.shape[::2], np.float32)  # the first frames are only past
+        weights[depth:] = predictor.weights(
+            predictor.dereverberated(spectra, self.arrays["wpe"])[depth:]
         )
-        stacked = predictor.stack(spectra, spectra)
-        weights = predictor.weights(predictor.errors(stacked, self.arrays["wpe"]))
-        self.memory.add(
-            Sum(predictor.statistics(stacked, weights), stretch.seconds), stretch.shares
-        )
-        total = self.memory.total({t: RESTING for t in stretch.talkers if t.silent_s > RESTING_S})
+        sums = covariance(spectra, weights, [*predictor.lags, 0])
+        self.memory.add(Sum(sums, stretch.seconds), stretch.shares)
+        total = self.memory.total({t: RESTING for t in stretch.talkers if t.resting})
         seconds = self.memory.seconds
         self._solve(total, min(seconds, stretch.youngest_s + OTHERS_WORTH * seconds))
 

@@ -9,19 +9,17 @@ from streambss.live.canceller import Canceller
 from streambss.live.demixer import REFERENCE, Demixer
 from streambss.live.dereverberator import Dereverberator
 from streambss.live.layout import Layout
+from streambss.live.schedule import Schedule
 from streambss.live.stretch import Stretch
-from streambss.live.talker import YOUNG_S, Talker
+from streambss.live.talker import Talker
 from streambss.live.timing import Timing
 from streambss.live.wiring import Wiring
 from streambss.models.signature import Echo
 
-GROWTH = 0.2  # fit again when a talker has been heard for this much longer,
-LONGEST_WAIT_S = 3.0  # or for this many more seconds
-REFIT_GROWTH = 0.5  # the same for the mask model
-LONGEST_REFIT_WAIT_S = 60.0
-TURN_STEPS = 12  # of silence, after which a talker's speech is a new turn and worth a fit
 HELD_STEPS = 8  # are kept out of memory, since a newcomer may yet be found in them
-LONGEST_STEPS = 48  # that one fit takes in
+HELD_S = 3.0  # of a newcomer's speech is weighed afresh by each fit
+LONGEST_STEPS, SAMPLE_STEPS = 48, 24  # that one fit takes in, when it is eager and otherwise
+DEREVERB_AFTER_S = 1.5  # of speech; with less, caution leaves hardly any filter
 # After this much of a lone talker's speech, their filter is half microphone and half learnt:
 TRUST_S = 1.0, 3.0  # as the gate sees it, and as it is heard
 PROVEN_S = 20.0
@@ -42,8 +40,7 @@ class Filters:
         self.lag = self.canceller.lead if self.canceller else 0  # of `listen`
         self._start = 0  # of the input that is not in the demixer's memory yet
         self._seen = 0  # the same for the dereverberator, which takes everything at once
-        self._fitted: dict[Talker, float] = {}  # how much of each had been heard by then
-        self._refitted: dict[Talker, float] = {}
+        self._schedule = Schedule()
         self._compose()
         self._design()
 
@@ -79,8 +76,9 @@ class Filters:
 
     def resume(self, talkers: list[Talker], layout: Layout, microphones: list[int]) -> None:
         """Carry on from stages that were filled in from a saved state."""
-        self._fitted = {talker: talker.speech_s for talker in talkers}
-        self._refitted, self.layout, self.microphones = dict(self._fitted), layout, microphones
+        self.layout, self.microphones = layout, microphones
+        self._schedule.arrange(talkers)
+        self._schedule.done(refit=True)
         if self.canceller:
             self.canceller.respond()
         self._compose()
@@ -91,37 +89,39 @@ class Filters:
         if self.dereverberator:
             self.dereverberator.regroup(origins)
         self.demixer.regroup(origins)
-        self._fitted = dict.fromkeys(self._fitted, 0.0)
+        self._schedule.start_again()
         self._compose()
         self._design()
         self.restart(start)
 
-    def update(self, talkers: list[Talker], layout: Layout, end: int) -> None:
+    def update(
+        self, talkers: list[Talker], layout: Layout, end: int, surprised: bool = False
+    ) -> None:
         """Fit the stages if there is enough new to learn from."""
-        changed, self.layout = layout != self.layout, layout
-        if talkers != list(self._fitted):
+        schedule, changed, self.layout = self._schedule, layout != self.layout, layout
+        if talkers != schedule.talkers:
             changed = True
+            schedule.arrange(talkers)
             self.demixer.arrange(list(talkers))
             if self.dereverberator:
                 self.dereverberator.memory.keep(list(talkers))
                 self._compose()
-            self._fitted = {t: self._fitted.get(t, 0.0) for t in talkers}
-            self._refitted = {t: self._refitted.get(t, 0.0) for t in talkers}
-        stretch = self._unlearnt(talkers, end)
-        due = _grown(self._fitted, GROWTH, LONGEST_WAIT_S) or len(stretch) == LONGEST_STEPS
-        turn = len(talkers) > 1 and any(
-            t.heard(TURN_STEPS).argmax() == TURN_STEPS - 1 for t in talkers
-        )
-        if stretch.heard.any() and (due or turn or changed):
-            self._fit(stretch)
-        elif not changed:
-            return
-        self._design()
+        schedule.advance(surprised)
+        due = changed or schedule.fit_due
+        if due or (schedule.eager and end - self._start >= LONGEST_STEPS * self._timing.step):
+            stretch = self._unlearnt(
+                talkers, end, LONGEST_STEPS if schedule.eager else SAMPLE_STEPS
+            )
+            if stretch.heard.any() and (due or len(stretch) == LONGEST_STEPS):
+                self._fit(stretch)
+                changed = True
+        if changed:
+            self._design()
 
-    def _unlearnt(self, talkers: list[Talker], end: int) -> Stretch:
+    def _unlearnt(self, talkers: list[Talker], end: int, most: int) -> Stretch:
         """The steps that are not in the demixer's memory, less the silence that leads them."""
         step = self._timing.step
-        steps = min(max(0, end - self._start) // step, LONGEST_STEPS)
+        steps = min(max(0, end - self._start) // step, most)
         heard = np.array([talker.heard(LONGEST_STEPS) for talker in talkers], bool)
         heard = heard.reshape(-1, LONGEST_STEPS)[:, LONGEST_STEPS - steps :]
         silence = int(np.append(heard.any(axis=0), True).argmax())
@@ -133,21 +133,20 @@ class Filters:
     def _fit(self, stretch: Stretch) -> None:
         held = HELD_STEPS  # or, for someone young, all their speech
         for talker, heard in zip(stretch.talkers, stretch.heard, strict=True):
-            if talker.speech_s < YOUNG_S and heard[-HELD_STEPS:].any():
+            if talker.speech_s < HELD_S and heard[-HELD_STEPS:].any():
                 since = len(stretch) - int(heard.argmax()) + 2
                 held = max(held, min(since, LONGEST_STEPS - HELD_STEPS))
 
         unseen = stretch[max(0, self._seen - stretch.start) // stretch.step :]
-        if self.dereverberator and unseen.heard.any():
+        heard_s = sum(talker.speech_s for talker in stretch.talkers)
+        if self.dereverberator and unseen.heard.any() and heard_s > DEREVERB_AFTER_S:
             self.dereverberator.learn(unseen, self._clean)
+            self._seen = stretch.end
             self._compose()
-        refit = _grown(self._refitted, REFIT_GROWTH, LONGEST_REFIT_WAIT_S)
-        settled = max(0, len(stretch) - held)
+        refit, settled = self._schedule.refit_due, max(0, len(stretch) - held)
         self.demixer.learn(stretch, settled, self._dry, refit)
-        self._start, self._seen = stretch[settled:].start, stretch.end
-        self._fitted = {talker: talker.speech_s for talker in stretch.talkers}
-        if refit:
-            self._refitted = dict(self._fitted)
+        self._start = stretch[settled:].start
+        self._schedule.done(refit)
 
     def _compose(self) -> None:
         """The filters from the ring to the dereverberator's input, and to the demixer's."""
@@ -170,7 +169,10 @@ class Filters:
         taps[:, : beams.shape[1]] = beams
         if self.canceller:
             taps[:, -2] = self.canceller.echo.cut(lead, length).taps[:, self.microphones[0]]
-        if len(self._fitted) == 1 and (heard_s := next(iter(self._fitted)).speech_s) < PROVEN_S:
+        if (
+            len(talkers := self._schedule.talkers) == 1
+            and (heard_s := talkers[0].speech_s) < PROVEN_S
+        ):
             # The first filters fit the little they have heard too well, and distort what follows.
             gate, ear = (1 / (1 + (heard_s / half_s) ** 2) for half_s in TRUST_S)
             stream = layout.talkers[0]
@@ -180,7 +182,3 @@ class Filters:
             taps[:, -1] = (ear - gate) * towards
         needed = np.flatnonzero(taps.any(axis=(0, 2))).max(initial=0) + 1  # the rest cost nothing
         self.live = Fir(taps[:, :needed], lead)
-
-
-def _grown(then: dict[Talker, float], growth: float, longest_s: float) -> bool:
-    return any(t.speech_s - s > min(growth * s, longest_s) for t, s in then.items())

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from streambss.dsp import Complex
-from streambss.dsp.kernel import kernel
+from streambss.dsp import Complex, Real
+from streambss.dsp.kernel import kernel, packed
 
 Shares = Mapping[Any, float]
 
@@ -20,16 +20,21 @@ class Sum:
 
 
 @kernel
-def _blend(a: Complex, p: float, b: Complex, q: float) -> Complex:
-    return (a.view(np.float32) * np.float32(p) + b.view(np.float32) * np.float32(q)).view(a.dtype)
+def _blend(total: Real, kept: float, part: Real, share: float) -> None:
+    for n in range(len(total)):
+        total[n] = total[n] * np.float32(kept) + part[n] * np.float32(share)
 
 
-def blend(a: Sum, p: float, b: Sum, q: float) -> Sum:
-    """p a + q b, in one pass over memory."""
-    if not a.seconds:
-        return b if q == 1 else Sum(b.matrices * np.float32(q), q * b.seconds)
-    matrices = _blend(a.matrices.ravel(), float(p), b.matrices.ravel(), float(q))
-    return Sum(matrices.reshape(a.matrices.shape), p * a.seconds + q * b.seconds)
+def blend(total: Sum, kept: float, part: Sum, share: float) -> Sum:
+    """kept x total + share x part, in one pass over memory, which overwrites `total`."""
+    if not total.seconds:
+        return Sum(
+            (part.matrices.view(np.float32) * np.float32(share)).view(np.complex64),
+            share * part.seconds,
+        )
+    floats = [each.matrices.reshape(-1).view(np.float32) for each in (total, part)]
+    _blend(floats[0], float(kept), floats[1], float(share))
+    return Sum(total.matrices, kept * total.seconds + share * part.seconds)
 
 
 NOTHING = Sum(np.zeros((), np.complex64), 0.0)
@@ -49,7 +54,7 @@ class Memory:
         return sum(own.seconds for own in self.sums.values())
 
     def add(self, part: Sum, shares: Shares) -> None:
-        self.sums = self._with(part, shares)
+        self._add(self.sums, part, shares)
 
     def hold(self, part: Sum, shares: Shares) -> None:
         """Note a recent part, which will come again."""
@@ -57,7 +62,9 @@ class Memory:
 
     def everything(self) -> dict[Hashable, Sum]:
         """The sums as they would be if the recent part never came again."""
-        return self._with(*self._recent)
+        sums = {owner: blend(NOTHING, 0, own, 1) for owner, own in self.sums.items()}
+        self._add(sums, *self._recent)
+        return sums
 
     def total(self, weights: Shares = MappingProxyType({})) -> Sum:
         total = NOTHING
@@ -71,14 +78,13 @@ class Memory:
 
     def change(self, function: Callable[[Complex], Complex]) -> None:
         self.sums = {
-            o: Sum(function(total.matrices), total.seconds) for o, total in self.sums.items()
+            o: Sum(packed(function(total.matrices)), total.seconds)
+            for o, total in self.sums.items()
         }
         self._recent = NOTHING, {}
 
-    def _with(self, part: Sum, shares: Shares) -> dict[Hashable, Sum]:
-        sums = dict(self.sums)
+    def _add(self, sums: dict[Hashable, Sum], part: Sum, shares: Shares) -> None:
         for owner, share in shares.items():
             if seconds := share * part.seconds:
                 kept = float(np.exp(-seconds / self._span_s))
                 sums[owner] = blend(sums.get(owner, NOTHING), kept, part, share)
-        return sums

@@ -65,7 +65,7 @@ class Model:
                 roster.admit(self.census.admit(candidate))
         self.locate()
         roster.advance()
-        self.filters.update(roster.seated, roster.layout, end)
+        self.filters.update(roster.seated, roster.layout, end, surprised)
 
     def locate(self) -> None:
         census = self.census

@@ -8,37 +8,32 @@ from itertools import islice
 import numpy as np
 
 from streambss.dsp import Complex, Real
-from streambss.dsp.levels import smooth
-from streambss.dsp.linalg import matmul, quadratic
+from streambss.dsp.fir import Fir
+from streambss.dsp.linalg import quadratic
 from streambss.dsp.stft import Stft
 from streambss.models import cacg
 from streambss.models.beamforming import mvdr
 from streambss.models.delays import direct_path
 
-FRAME_MS, HOP_MS = 64, 16  # masks need frames in which speech is sparse
-FIRST_ROUNDS, LAST_ROUNDS = (
-    2,
-    2,
-)  # of EM; enough, because the census has already said who spoke when
+FRAME_MS, HOP_MS = 64, 32  # masks need frames in which speech is sparse
+FIRST_ROUNDS = 2  # of EM; enough, because the census has already said who spoke when
+LAST_ROUNDS = 2
 POOLED_BINS = 3
 TRUSTED_HZ = 300, 3500  # where the census's timing tells talkers apart
 PULL = 10.0  # of the direct path on the masks, in nepers
 NOISE_PRIOR, LEAST_PRIOR = 0.1, 0.01
 
 
-def masked_beams(signals: Real, activity: Real, rate: int, reference: int) -> Real:
-    """(talkers, samples). `activity` is each talker's share of equal slices of the signals."""
+def masked_beams(signals: Real, activity: Real, rate: int, reference: int) -> Fir:
+    """One output per talker. `activity` is each one's share of equal slices of the signals."""
     stft = Stft.of(rate, FRAME_MS, HOP_MS)
-    spectra = stft.analyse(np.pad(signals, ((0, 0), (stft.overlap, stft.overlap))))
-    frames, first = signals.shape[1] // stft.hop, stft.size // 2 // stft.hop - 1
-    shares = smooth(activity.reshape(len(activity), frames, -1).mean(axis=2), 5)
-    priors = np.pad(shares, ((0, 1), (first, len(spectra) - frames - first))) + LEAST_PRIOR
+    spectra = stft.analyse(signals)
+    slices = activity.reshape(len(activity), len(spectra) + 1, -1).mean(axis=2)
+    priors = np.full((len(activity) + 1, len(spectra)), LEAST_PRIOR, np.float32)
+    priors[:-1] += (slices[:, 1:] + slices[:, :-1]) / 2
     priors[-1] += NOISE_PRIOR
     priors /= priors.sum(axis=0)
-    # Every other frame tells as much as all of them; only the resynthesis needs the rest.
-    masks = _masks(spectra[::2], priors[:, ::2])
-    beams = matmul(spectra, mvdr(spectra[::2], masks[:-1], reference))
-    return stft.synthesise(beams)[:, stft.overlap : -stft.overlap]
+    return Fir(stft.response(mvdr(spectra, _masks(spectra, priors)[:-1], reference)), stft.size)
 
 
 def _masks(spectra: Complex, priors: Real) -> Real:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from streambss.audio.ring import Ring
 from streambss.dsp import TINY, Real
 from streambss.dsp.fir import Fir
+from streambss.dsp.levels import quantile
 from streambss.live.memory import Shares
 from streambss.live.talker import STEP_FRAMES, STEP_S, Talker
 
@@ -53,9 +54,10 @@ class Stretch:
         present = zip(self.talkers, self.heard, strict=True)
         return max(STEP_S, min(talker.speech_s for talker, heard in present if heard.any()))
 
-    def activity(self, earlier: int) -> Real:
-        """The census's frames of a stretch that ends now, and of some earlier samples."""
-        frames = (len(self) * self.step + earlier) * STEP_FRAMES // self.step
+    @property
+    def activity(self) -> Real:
+        """The census's frames, for a stretch that ends now."""
+        frames = len(self) * STEP_FRAMES
         return np.stack([talker.place.history[-frames:] for talker in self.talkers])
 
     def signals(self, through: Fir, earlier: int) -> Real:
@@ -64,6 +66,6 @@ class Stretch:
         signals = through.read(self.ring.read, self.start - earlier, self.end)
         pieces = signals.reshape(len(signals), -1, self.step // PIECES)
         levels = np.vecdot(pieces, pieces).mean(axis=0) / pieces.shape[2] + TINY
-        capped = np.minimum(levels, BANG * np.quantile(levels, 0.85))
+        capped = np.minimum(levels, BANG * quantile(levels, 0.85))
         gains = np.sqrt(capped / capped.mean() / levels)
         return np.reshape(pieces * gains[:, None], signals.shape)

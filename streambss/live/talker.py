@@ -12,6 +12,7 @@ from streambss.live.timing import STEP_MS
 STEP_S = STEP_MS / 1000
 STEP_FRAMES = round(STEP_S / FRAME_S)
 HEARD_FRAMES = 2.0  # of a step's frames, for its talker to count as speaking
+RESTING_S = 1.5  # of silence, and their turn is over
 YOUNG_S = 6.0  # of speech, before the filters for and against a talker are any good
 # Nulling someone takes from what the filters can do against the room, so the absent give way.
 ABSENT_S, FADING_S = 12.0, 3.0  # of the others' speech: until their weight fades, and how fast
@@ -37,6 +38,10 @@ class Talker:
         """Of what is remembered of them, in everyone's filters. Their first word restores it."""
         fading_s = max(0, self.absent_s - ABSENT_S) if self.silent_s > 1 else 0
         return max(LEAST_WEIGHT, math.exp(-fading_s / FADING_S))
+
+    @property
+    def resting(self) -> bool:
+        return self.silent_s > RESTING_S
 
     def heard(self, steps: int = HISTORY_FRAMES // STEP_FRAMES) -> NDArray[np.bool_]:
         """Whether they spoke, in each of the latest steps."""

@@ -14,7 +14,7 @@ import numpy as np
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.kernel import kernel
 from streambss.dsp.levels import smooth
-from streambss.dsp.linalg import covariance, invert, power, quadratic, trace
+from streambss.dsp.linalg import covariance, invert, power, quadratic, trace, weighed
 from streambss.models.permutation import align, reorder
 
 LOADING = 1e-3
@@ -32,13 +32,13 @@ class Mixture:
 
 def directions(spectra: Complex) -> Complex:
     """Frames of unit length (6)."""
-    return np.asarray(spectra * (1 / np.sqrt(power(spectra).sum(axis=1, keepdims=True) + TINY)))
+    return weighed(spectra, 1 / np.sqrt(power(spectra).sum(axis=1) + TINY))
 
 
 def shapes(unit: Complex, masks: Real, forms: Real, width: int = 1) -> Complex:
     """The M step (8), pooled over `width` bins: (classes, channels, channels, bins)."""
     sums = smooth(covariance(unit, masks / forms), width)
-    return np.stack([total * (1 / (trace(total) + TINY)) for total in sums])
+    return np.stack([weighed(total, 1 / (trace(total) + TINY)) for total in sums])
 
 
 @kernel

@@ -6,10 +6,8 @@ recording and a recursion.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from scipy import fft
 
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.fir import Fir
@@ -57,7 +55,7 @@ class Predictor:
         """The filters (unknowns, targets, bins) of least weighted error."""
         past, scarcity = statistics[:unknowns], unknowns / frames
         loading = self.least_loading + self.loading * scarcity + self.caution * scarcity**3
-        return solve(past[:, :unknowns], past[:, unknowns:], loading)
+        return solve(past, past[:, unknowns:], loading)
 
     def fit(self, spectra: Complex, iterations: int, guide: Complex | None = None) -> Complex:
         """The filters that predict a whole recording from its own past. `guide` is a first
@@ -74,20 +72,11 @@ class Predictor:
         late = matmul(spectra, filters, self.lags)
         return np.subtract(spectra, late, out=late)
 
-    @cached_property
-    def _taper(self) -> Real:
-        """How much of a bin-wise gain's impulse response survives overlap-add, by lag."""
-        window = self.stft.window
-        return np.correlate(window, np.pad(window, (1, 0)), "full")[: 2 * len(window)] / (
-            window @ window
-        )
-
     def response(self, filters: Complex) -> Fir:
         """The prediction as a filter in time, from the sources to the targets."""
         size, hop = self.stft.size, self.stft.hop
-        pieces = fft.irfft(filters.reshape(len(self.lags), -1, *filters.shape[1:]))
-        taps = np.zeros((*pieces.shape[1:3], (len(self.lags) - 1) * hop + 2 * size), np.float32)
-        for n, piece in enumerate(pieces):
-            taps[..., n * hop : n * hop + size] += piece * self._taper[:size]
-            taps[..., n * hop + size : n * hop + 2 * size] += piece * self._taper[size:]
+        each = filters.reshape(len(self.lags), -1, *filters.shape[1:])
+        taps = np.zeros((*each.shape[1:3], (len(each) - 1) * hop + 2 * size), np.float32)
+        for n, gains in enumerate(each):
+            taps[..., n * hop : n * hop + 2 * size] += self.stft.response(gains)
         return Fir(taps, size - self.lags[0] * hop)
