@@ -57,7 +57,7 @@ class AudioPath:
         )
         self._layout, self._stranger = layout, False
         self._fallback: Filter | None = None
-        self._speech: list[Flags] = []
+        self._gated: list[tuple[Flags, Real]] = []
         self._gains = np.zeros(layout.streams, np.float32)
         self._slopes = 1 / timing.samples(ATTACK_MS), 1 / timing.samples(RELEASE_MS)
 
@@ -66,10 +66,10 @@ class AudioPath:
         self._gate.arrange(new.layout)
         self._layout, self._fallback, self._stranger = new.layout, fallback, True
 
-    def take_speech(self) -> Flags:
-        """The gate's (blocks, signals but the hedge) since the last call."""
-        speech, self._speech = np.concatenate(self._speech), []
-        return speech
+    def take_gated(self) -> tuple[Flags, Real]:
+        """The gate's decisions since the last call, and the band powers behind them."""
+        (speech, power), self._gated = zip(*self._gated, strict=True), []
+        return np.concatenate(speech), np.concatenate(power)
 
     def process(self, start: int, end: int) -> tuple[Real, Flags]:
         """The input got from `start` to `end`: (streams, samples), and (blocks, streams) flags."""
@@ -79,7 +79,7 @@ class AudioPath:
             return np.hstack([audio for audio, _ in each]), np.vstack([flags for _, flags in each])
         blocks = self._convolver.process(start - timing.wait, end - timing.wait)
         speech = self._gate.decide(blocks)
-        self._speech.append(speech)
+        self._gated.append((speech, self._gate.power))
         self._layout.add_hedge(blocks)
         if self._fallback:
             before, self._stranger = self._stranger, bool(speech[0, self._layout.remainder])

@@ -24,6 +24,8 @@ REMAINDER_LEAK = 1.0  # of a talker into the remainder
 STRANGER_LEAK = 4.0  # of someone unknown into a talker's signal, against the remainder
 SPILL = 0.01  # of a signal's whole power, into any band of another
 EVIDENCE = 0.9  # summed over bands, in nepers, that opens the gate
+UNDENIABLE = 12.0  # against noise and echo alone, that opens the likeliest stream if all are shut
+STRANGER_ODDS = 6.0  # which is the remainder's, unless another is this much louder
 HOLD_S = 0.3  # bridges the gaps within a phrase
 DOUBT_S = 0.4  # until the noise is known, anything may be speech
 ECHO_LEAK = 0.003  # of the predicted echo, what cancelling leaves
@@ -54,11 +56,24 @@ def _band_powers(blocks: Real, frames: Real, window: Real, turns: Real, bands: R
 
 
 @kernel
+def _evidence(power: Real, floor: Real, leak: Real, loud: Real) -> float:
+    """By how much a signal's bands exceed what noise and leaks explain."""
+    evidence = 0.0
+    for b in range(len(power)):
+        explained = ABOVE_FLOOR * floor[b] + TINY
+        for j in range(len(loud)):
+            explained += leak[j] * loud[j, b]
+        if power[b] > explained:
+            evidence += np.log(power[b] / explained)
+    return evidence
+
+
+@kernel
 def _decide(
-    power: Real, floor: Real, tail: Real, leak: Real, limits: Real, left: NDArray[np.int64]
+    power: Real, floor: Real, tail: Real, leak: Real, limits: Real, left: NDArray[np.int64], odds: Real
 ) -> Flags:
-    above_floor, spill, enough, hold = limits
-    blocks, signals, bands = power.shape
+    spill, enough, hold = limits
+    (blocks, signals, bands), streams = power.shape, len(odds)
     active, loud = np.zeros((blocks, signals), np.bool_), np.empty((signals, bands), np.float32)
     for t in range(blocks):
         for j in range(signals):
@@ -69,19 +84,20 @@ def _decide(
             for b in range(bands):
                 loud[j, b] += spill * total
         for k in range(signals):
-            evidence = 0.0
-            for b in range(bands):
-                explained = above_floor * floor[t, k, b] + TINY
-                for j in range(signals):
-                    explained += leak[k, j] * loud[j, b]
-                if power[t, k, b] > explained:
-                    evidence += np.log(power[t, k, b] / explained)
+            evidence = _evidence(power[t, k], floor[t, k], leak[k], loud)
             left[k] = int(hold) if evidence > enough else max(0, left[k] - 1)
+        if not left[:streams].any():  # each may pass for a leak of the others, yet someone speaks
+            k = (loud[:streams].sum(axis=1) * odds).argmax()
+            if _evidence(power[t, k], floor[t, k], leak[-1], loud) > UNDENIABLE:
+                left[k] = int(hold) // 2
+        for k in range(signals):
             active[t, k] = left[k] > 0
     return active
 
 
 class Gate:
+    power: Real  # (blocks, signals, bands), at the latest decision
+
     def __init__(self, layout: Layout, rate: int, block: int, warning: int = 0) -> None:
         signals, size = layout.signals - 1, rate * FRAME_MS // 1000
         rise = np.sin(np.linspace(0, np.pi / 2, size * 3 // 4, endpoint=False)) ** 2
@@ -92,8 +108,8 @@ class Gate:
         self._analysis = np.zeros((signals, size), np.float32), window, twiddles(size), self._bands
         self._levels = Levels(signals * len(self._bands), block / rate, DOUBT_S)
         hold = (HOLD_S * rate + warning) // block
-        self._limits = np.array([ABOVE_FLOOR, SPILL, EVIDENCE, hold], np.float32)
-        self._leak = np.zeros((signals, signals), np.float32)
+        self._limits = np.array([SPILL, EVIDENCE, hold], np.float32)
+        self._leak = np.zeros((signals + 1, signals), np.float32)  # the last row: echo alone
         self._left = np.zeros(signals, np.int64)  # blocks until each closes
         self._layout = layout
         self.arrange(layout)
@@ -117,15 +133,17 @@ class Gate:
         self._leak[:, layout.remainder] = STRANGER_LEAK
         self._leak[layout.remainder] = REMAINDER_LEAK
         self._leak[layout.remainder, layout.young] = 2 * REMAINDER_LEAK
+        self._leak[-1] = 0
+        self._odds = np.where(np.arange(layout.streams) == layout.remainder, STRANGER_ODDS, 1).astype(np.float32)
         self._leak[:, layout.streams + 1 :] = ECHO_LEAK
         np.fill_diagonal(self._leak, 0)
 
     def decide(self, blocks: Real) -> Flags:
         """For (blocks, signals, samples): whether each but the hedge is speech."""
-        power = _band_powers(np.ascontiguousarray(blocks), *self._analysis)
+        power = self.power = _band_powers(np.ascontiguousarray(blocks), *self._analysis)
         floor, tail = self._levels.follow(power)
         if len(lone := self._layout.talkers) == 1:
             # The remainder grows as their filter is trusted, faster than its floor can follow.
             rest = floor[:, self._layout.remainder]
             np.maximum(rest, floor[:, lone[0]], out=rest)
-        return _decide(power, floor, tail, self._leak, self._limits, self._left)
+        return _decide(power, floor, tail, self._leak, self._limits, self._left, self._odds)

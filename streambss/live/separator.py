@@ -167,8 +167,8 @@ class Separator:
             self._out.add(self._done, *self._path.process(self._done, end))
             self._done = end
             if end % timing.step == 0:
-                usable, active = self._intake.usable, self._path.take_speech()
-                self._steps.append(Step(end, self._out.resumed, usable, self.utterances, active))
+                usable, gated = self._intake.usable, self._path.take_gated()
+                self._steps.append(Step(end, self._out.resumed, usable, self.utterances, *gated))
                 if not self._background:
                     self.learn()
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from streambss.dsp import Real
 from streambss.live.gate import Flags
 from streambss.live.layout import Layout
 from streambss.live.output import Label
@@ -20,6 +21,7 @@ class Step:
     usable: tuple[int, ...]  # microphones
     utterances: bool
     active: Flags  # the gate's (blocks, signals), which lag the step by `lead` and `wait`
+    power: Real | None  # its (blocks, signals, bands); None for a model whose filter it did not hear
 
 
 @dataclass(frozen=True)
