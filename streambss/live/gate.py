@@ -70,7 +70,13 @@ def _evidence(power: Real, floor: Real, leak: Real, loud: Real) -> float:
 
 @kernel
 def _decide(
-    power: Real, floor: Real, tail: Real, leak: Real, limits: Real, left: NDArray[np.int64], odds: Real
+    power: Real,
+    floor: Real,
+    tail: Real,
+    leak: Real,
+    limits: Real,
+    left: NDArray[np.int64],
+    odds: Real,
 ) -> Flags:
     spill, enough, hold = limits
     (blocks, signals, bands), streams = power.shape, len(odds)
@@ -134,7 +140,9 @@ class Gate:
         self._leak[layout.remainder] = REMAINDER_LEAK
         self._leak[layout.remainder, layout.young] = 2 * REMAINDER_LEAK
         self._leak[-1] = 0
-        self._odds = np.where(np.arange(layout.streams) == layout.remainder, STRANGER_ODDS, 1).astype(np.float32)
+        self._odds = np.where(
+            np.arange(layout.streams) == layout.remainder, STRANGER_ODDS, 1
+        ).astype(np.float32)
         self._leak[:, layout.streams + 1 :] = ECHO_LEAK
         np.fill_diagonal(self._leak, 0)
 

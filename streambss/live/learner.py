@@ -136,7 +136,7 @@ class Learner:
             self.model.roster.news.append(("state_discarded", {}))
             return 0
         if aside:
-            sounding = aside.hear(step)
+            sounding = aside.hear(replace(step, power=None))
         if not sounding or (self._doubt is None and not aside):
             return 0
         model = aside or self.model
@@ -156,7 +156,7 @@ class Learner:
             first = max(1, self.end // self._timing.step - REPLAYED_STEPS) * self._timing.step
             self.model.filters.restart(first - self._timing.step)
             for end in range(first, self.end + 1, self._timing.step):
-                self.model.hear(replace(step, end=end))
+                self.model.hear(replace(step, end=end, power=None))
         if verdict.rotation:
             model.roster.news.append(("channels_rotated", {"by": verdict.rotation}))
             model.forget_window(self.end + self._timing.step)

@@ -10,6 +10,7 @@ from streambss.dsp.linalg import power
 from streambss.live.backup import SCANT_S, Backup
 from streambss.live.census import Candidate, Census
 from streambss.live.filters import Filters
+from streambss.live.gate import BAND_EDGES_HZ
 from streambss.live.roster import Roster
 from streambss.live.seats import locate
 from streambss.live.talker import STEP_FRAMES
@@ -22,9 +23,11 @@ from streambss.models.signature import Onsets
 # The clearer the one, the less is asked of the other: (novelty, strength, remainder's share).
 NEWCOMERS = (0.3, 1.5, 0.32), (0.7, 0.9, 0.45)
 CHECKED_FRAMES = 192  # the latest 1.5 s
-USUAL_REMAINDER = 0.15  # its share of an onset by a known talker, at most
+USUAL_REMAINDER = 0.08  # its share of an onset by a known talker, at most
 SURPRISE = 40.0  # onsets' worth of remainder beyond that, to set off a search
+SHOCK = 100.0  # and to brook no delay, in searching or in fitting
 SURPRISE_STEPS = 4
+FAMILIAR, SEARCH_STEPS = 0.15, 2  # after a search that finds less novelty, the next waits so long
 CLEAN_STEPS = 24  # a microphone has been sound for longer than this when it returns
 AT_ONCE = 2  # talkers; sound that is spread over more filters belongs to none of them
 SETTLING_S = 1.5  # until a newcomer's filter works, their own speech looks like one more stranger's
@@ -38,7 +41,8 @@ class Model:
         self.census = Census(len(wiring.microphones), timing.rate)
         self.roster = Roster(self.census, wiring)
         self.filters = Filters(ring, timing, wiring, dereverb)
-        self._strange = deque([0.0], SURPRISE_STEPS)
+        self._bands = np.digitize(self.census.listener.hertz, BAND_EDGES_HZ[1:])  # the gate's
+        self._strange, self._next_search = deque([0.0], SURPRISE_STEPS), 0
         self._backup: Backup | None = None  # while a microphone is out
         self._forgotten = 0  # the input before this is not to be heard again
 
@@ -48,24 +52,22 @@ class Model:
         if set(step.usable) != set(self.filters.microphones):
             self._change_microphones(step)
         onsets = self._listen(end)
-        self._strange.append(self._surprise(end, onsets.weights) if onsets else 0.0)
+        self._strange.append(self._surprise(step) if onsets else 0.0)
         return onsets is not None
 
     def learn(self, end: int, sounding: bool) -> None:
-        roster = self.roster
+        roster, surprise = self.roster, sum(self._strange)
         forming = any(t.speech_s < FORMING_S and not t.silent_s for t in roster.talkers)
-        surprised = sum(self._strange) > SURPRISE
-        if (
-            sounding
-            and (forming or surprised)
-            and not (surprised and self.filters.echo_escaped(end))
-        ):
+        wanted = surprise > SHOCK or (end >= self._next_search and (forming or surprise > SURPRISE))
+        if sounding and wanted and not (surprise > SURPRISE and self.filters.echo_escaped(end)):
             candidate = self.census.search()
-            if candidate and self._is_newcomer(candidate, end):
+            if not candidate or candidate.novelty < FAMILIAR:
+                self._next_search = end + SEARCH_STEPS * self._timing.step
+            elif self._is_newcomer(candidate, end):
                 roster.admit(self.census.admit(candidate))
         self.locate()
         roster.advance()
-        self.filters.update(roster.seated, roster.layout, end, surprised)
+        self.filters.update(roster.seated, roster.layout, end, surprise > SHOCK)
 
     def locate(self) -> None:
         census = self.census
@@ -91,9 +93,8 @@ class Model:
     def unexplained(self, end: int, shares: Real, order: list[int] | None = None) -> float:
         """The remainder's share of these frames' onsets, with the channels in this order."""
         weights = (self.census.window.weights * shares[:, None])[-CHECKED_FRAMES:]
-        return float(
-            np.vdot(self._remainder(end, weights, order), weights) / (weights.sum() + TINY)
-        )
+        remainder = self._remainder(self._shares(end, len(weights), order), weights)
+        return float(np.vdot(remainder, weights) / (weights.sum() + TINY))
 
     def missed(self, end: int) -> tuple[float, float]:
         """The latest step's onsets that did not go to the stream of one who was heard, and all."""
@@ -131,16 +132,25 @@ class Model:
         self.census.regroup(origins)
         self.filters.regroup(microphones, origins, end)
 
-    def _surprise(self, end: int, weights: Real) -> float:
-        excess = np.maximum(self._remainder(end, weights) - USUAL_REMAINDER, 0)
-        return float(np.vdot(excess, weights))
+    def _surprise(self, step: Step) -> float:
+        """The gate has measured the step already, unless it heard another stretch of input."""
+        weights, hop = self.census.window.weights, self.census.listener.stft.hop
+        if step.power is None or self._timing.wait or self.filters.lag:
+            shares = self._shares(step.end, STEP_FRAMES)
+        else:
+            bands = step.power[:: len(step.power) // STEP_FRAMES, : self.wiring.streams + 1]
+            shares = _parts(bands).take(self._bands, axis=2, mode="clip")
+            weights = weights[: len(weights) - round(self._timing.lead / hop)]
+        excess = self._remainder(shares, weights[-STEP_FRAMES:]) - USUAL_REMAINDER
+        return float(np.vdot(np.maximum(excess, 0), weights[-STEP_FRAMES:]))
 
-    def _remainder(self, end: int, weights: Real, order: list[int] | None = None) -> Real:
-        """The share of the latest frames' sound that the filters of those who take most of these
-        onsets leave over: (frames, bins)."""
-        shares = self._shares(end, len(weights), order)[:, self.filters.layout.talkers]
-        loudest = np.einsum("tkf,tf->k", shares, weights).argsort()[-AT_ONCE:]
-        return np.asarray(1 - shares[:, loudest].sum(axis=1))
+    def _remainder(self, shares: Real, weights: Real) -> Real:
+        """What the filters of those who take most of these onsets leave over: (frames, bins)."""
+        talkers = list(self.filters.layout.talkers)
+        if len(talkers) > AT_ONCE:
+            taken = np.einsum("tkf,tf->k", shares, weights)
+            talkers = sorted(talkers, key=taken.item)[-AT_ONCE:]
+        return np.asarray(1 - shares[:, talkers].sum(axis=1))
 
     def _shares(self, end: int, frames: int, order: list[int] | None = None) -> Real:
         """Each of the filter's outputs' share of the latest sound: (frames, outputs, bins)."""
@@ -149,8 +159,7 @@ class Model:
         start = end - frames * listener.stft.hop - listener.stft.overlap
         signals = self._ring.read(start - fir.history, end)[order or slice(None)]
         signals = fir.apply(np.pad(signals, ((0, 0), (0, fir.lead))))[: self.wiring.streams + 1]
-        energy = power(listener.stft.analyse(signals)[..., listener.band])
-        return np.asarray(energy / (energy.sum(axis=1, keepdims=True) + TINY))
+        return _parts(power(listener.stft.analyse(signals)[..., listener.band]))
 
     def _is_newcomer(self, candidate: Candidate, end: int) -> bool:
         talkers = self.roster.talkers
@@ -164,3 +173,7 @@ class Model:
         own = candidate.shares[-1]
         strange = bool(needed) and self.unexplained(end, own) > min(needed)
         return strange and self.census.fluctuates(own)
+
+
+def _parts(energy: Real) -> Real:
+    return np.asarray(energy / (energy.sum(axis=1, keepdims=True) + TINY))

@@ -6,6 +6,7 @@ Times here are of sound, not of the clock.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from streambss.live.model import Model
 from streambss.live.talker import STEP_S
@@ -76,7 +77,7 @@ class Rivalry:
         return self._worse_s > WORSE_S or self._poor_s > self._retry_s
 
     def _try(self, rival: Model, step: Step, sounding: bool) -> Model | None:
-        rival.learn(step.end, rival.hear(step))
+        rival.learn(step.end, rival.hear(replace(step, power=None)))
         if not sounding:
             return None
         self._misses.add(self._model, step.end)

@@ -21,7 +21,9 @@ class Step:
     usable: tuple[int, ...]  # microphones
     utterances: bool
     active: Flags  # the gate's (blocks, signals), which lag the step by `lead` and `wait`
-    power: Real | None  # its (blocks, signals, bands); None for a model whose filter it did not hear
+    power: (
+        Real | None
+    )  # its (blocks, signals, bands); None for a model whose filter it did not hear
 
 
 @dataclass(frozen=True)
