@@ -107,12 +107,11 @@ class Filters:
                 self.dereverberator.memory.keep(list(talkers))
                 self._compose()
         schedule.advance(surprised)
-        due = changed or schedule.fit_due
-        if due or (schedule.eager and end - self._start >= LONGEST_STEPS * self._timing.step):
-            stretch = self._unlearnt(
-                talkers, end, LONGEST_STEPS if schedule.eager else SAMPLE_STEPS
-            )
-            if stretch.heard.any() and (due or len(stretch) == LONGEST_STEPS):
+        due, most = changed or schedule.fit_due, LONGEST_STEPS if schedule.eager else SAMPLE_STEPS
+        full = end - self._start >= most * self._timing.step
+        if due or (full and (schedule.eager or schedule.refit_owed)):
+            stretch = self._unlearnt(talkers, end, most)
+            if stretch.heard.any() and (due or len(stretch) == most):
                 self._fit(stretch)
                 changed = True
         if changed:
@@ -143,7 +142,8 @@ class Filters:
             self.dereverberator.learn(unseen, self._clean)
             self._seen = stretch.end
             self._compose()
-        refit, settled = self._schedule.refit_due, max(0, len(stretch) - held)
+        refit = self._schedule.refit_due and stretch.telling
+        settled = max(0, len(stretch) - held)
         self.demixer.learn(stretch, settled, self._dry, refit)
         self._start = stretch[settled:].start
         self._schedule.done(refit)

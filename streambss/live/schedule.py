@@ -17,6 +17,7 @@ class Schedule:
         self._began: dict[Talker, float] = {}
         self._fitted: dict[Talker, float] = {}
         self._refitted: dict[Talker, float] = {}
+        self.refit_owed = False  # it was due at the last fit, which had too little speech for it
         self._resting: set[Talker] = set()
 
     def arrange(self, talkers: list[Talker]) -> None:
@@ -44,7 +45,7 @@ class Schedule:
     @property
     def refit_due(self) -> bool:
         return any(
-            t.speech_s - s > (s if s < REFITTED_S else REFIT_WAIT_S)
+            t.speech_s - s > (age if (age := s - self._began[t]) < REFITTED_S else REFIT_WAIT_S)
             for t, s in self._refitted.items()
         )
 
@@ -52,6 +53,7 @@ class Schedule:
         self._fitted, self.eager = {t: t.speech_s for t in self.talkers}, False
         self._refitted = dict(self._fitted) if refit else self._refitted
         self._resting = {t for t in self.talkers if t.resting}
+        self.refit_owed = not refit and self.refit_due
 
     def _new_turn(self) -> bool:
         """The dereverberator favours those who are not resting, so it needs to know."""

@@ -212,7 +212,7 @@ def _one_blas_thread() -> None:
 @cache
 def warm_up() -> None:
     """Compile every kernel, or load it from the cache, by separating a moment of made-up sound."""
-    rate, noise = 24000, np.random.default_rng(0).standard_normal((3, 48000), np.float32)
+    rate, noise = 24000, np.random.default_rng(0).standard_normal((3, 120000), np.float32)
     bursts = noise[0] * (np.arange(len(noise[0])) % 7200 > 4800)
     separator = Separator(2, rate, utterances=True)
     separator.process(np.stack([bursts, np.roll(bursts, 3)], axis=1) + 0.01 * noise[1:].T)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from streambss.audio.ring import Ring
 from streambss.dsp import TINY, Real
@@ -13,8 +14,9 @@ from streambss.dsp.levels import quantile
 from streambss.live.memory import Shares
 from streambss.live.talker import STEP_FRAMES, STEP_S, Talker
 
+TELLING_S = 2.0  # of speech
 PIECES = 4  # of a step, each with a gain of its own
-BANG = 15.0  # times the power of loud speech
+BANG, BANG_PIECES = 15.0, 5  # times the power of loud speech, and how much goes with it
 
 
 @dataclass(frozen=True)
@@ -55,17 +57,25 @@ class Stretch:
         return max(STEP_S, min(talker.speech_s for talker, heard in present if heard.any()))
 
     @property
+    def telling(self) -> bool:
+        """Whether a fresh estimate from it alone could stand beside what is known."""
+        return bool(self.heard.any(axis=0).sum() * STEP_S >= min(TELLING_S, self.youngest_s / 2))
+
+    @property
     def activity(self) -> Real:
         """The census's frames, for a stretch that ends now."""
         frames = len(self) * STEP_FRAMES
         return np.stack([talker.place.history[-frames:] for talker in self.talkers])
 
     def signals(self, through: Fir, earlier: int) -> Real:
-        """The stretch and some earlier samples, filtered. They come at unit power, so that each
-        stretch counts alike, and with any bang turned down."""
+        """The stretch and some earlier samples, filtered. Its speech comes at unit power, so that
+        each stretch counts alike. Any bang is left out: turned down, it would mislead WPE."""
         signals = through.read(self.ring.read, self.start - earlier, self.end)
         pieces = signals.reshape(len(signals), -1, self.step // PIECES)
         levels = np.vecdot(pieces, pieces).mean(axis=0) / pieces.shape[2] + TINY
-        capped = np.minimum(levels, BANG * quantile(levels, 0.85))
-        gains = np.sqrt(capped / capped.mean() / levels)
+        spoken = np.flatnonzero(np.repeat(self.heard.any(axis=0), PIECES)) - len(self) * PIECES
+        kept = ndimage.maximum_filter1d(levels, BANG_PIECES) <= BANG * quantile(
+            levels[spoken], 0.85
+        )
+        gains = kept / np.sqrt(np.mean((levels * kept)[spoken]) + np.float32(TINY))
         return np.reshape(pieces * gains[:, None], signals.shape)
