@@ -3,7 +3,8 @@
 from streambss.live.talker import Talker
 
 GROWTH, LONGEST_WAIT_S = 0.5, 15.0  # fit when someone has been heard for this much longer
-REFITTED_S, REFIT_WAIT_S = 8.0, 60.0  # the mask model: at each doubling up to this, then so often
+# The mask model joins every fit at first, then each doubling, and then one now and again.
+FRESH_S, REFITTED_S, REFIT_WAIT_S = 3.0, 8.0, 60.0
 KNOWN_S = 5.0  # of a talker's speech, all of which is learnt; of what follows a sample will do
 TURN_STEPS = 12  # of silence, after which a talker's speech is a new turn
 
@@ -45,8 +46,7 @@ class Schedule:
     @property
     def refit_due(self) -> bool:
         return any(
-            t.speech_s - s > (age if (age := s - self._began[t]) < REFITTED_S else REFIT_WAIT_S)
-            for t, s in self._refitted.items()
+            t.speech_s - s > _refit_wait_s(s - self._began[t]) for t, s in self._refitted.items()
         )
 
     def done(self, refit: bool) -> None:
@@ -62,3 +62,9 @@ class Schedule:
             and self._resting != {t for t in self.talkers if t.resting}
             and any(t.heard(TURN_STEPS).argmax() == TURN_STEPS - 1 for t in self.talkers)
         )
+
+
+def _refit_wait_s(heard_s: float) -> float:
+    if heard_s < FRESH_S:
+        return 0.8 * GROWTH * heard_s
+    return heard_s if heard_s < REFITTED_S else REFIT_WAIT_S
