@@ -25,6 +25,7 @@ def kernel(function: Function) -> Function:
         "cache": True,
         "fastmath": FAST_MATH,
         "error_model": "numpy",
+        "forceinline": True,  # else a callee rounds differently once it comes from the cache
     }
     function.__qualname__ += _callees(function)  # names the cache
     return cast(Function, numba.jit(function, **options))

@@ -9,6 +9,7 @@ from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.kernel import kernel
 
 Values = TypeVar("Values", Real, Complex)
+LevelState = tuple[NDArray[np.float64], int, float, float, float]
 
 DIGITAL_SILENCE = 1e-26
 FLOOR_SMOOTHING_S = 0.06  # evens out noise, and still dips between syllables
@@ -49,9 +50,9 @@ def quantile(values: Real, share: float) -> float:
 
 
 @kernel
-def _follow(
-    power: Real, state: NDArray[np.float64], span: int, step: float, decay: float, doubt: float
-) -> Real:
+def floor_and_tail(power: Real, levels: LevelState) -> Real:
+    """`Levels.follow` for kernels: (floor and tail, frames, envelopes)."""
+    state, span, step, decay, doubt = levels
     out = np.empty((2, *power.shape), np.float32)
     for i in range(power.shape[1]):
         level, least, least_before, tail, age, quiet = state[i]
@@ -82,12 +83,12 @@ class Levels:
     def __init__(self, envelopes: int, hop_s: float, doubt_s: float = 0) -> None:
         self._state = np.zeros((envelopes, 6))
         span, decay = round(FLOOR_SPAN_S / hop_s), 10 ** (-TAIL_DB_PER_S * hop_s / 10)
-        self._constants = span, hop_s / FLOOR_SMOOTHING_S, decay, doubt_s / hop_s
+        self.state = self._state, span, hop_s / FLOOR_SMOOTHING_S, decay, doubt_s / hop_s
 
     @property
     def sure(self) -> bool:
         """Whether the doubt is over."""
-        return bool(self._state[:, 4].max() >= self._constants[3])
+        return bool(self._state[:, 4].max() >= self.state[-1])
 
     def copy(self, source: slice, target: slice) -> None:
         self._state[target] = self._state[source]
@@ -95,5 +96,5 @@ class Levels:
     def follow(self, power: Real) -> tuple[Real, Real]:
         """For each of (frames, ...): the floor, and what is left of the frames before it."""
         flat = np.ascontiguousarray(power.reshape(len(power), -1))
-        floor, tail = _follow(flat, self._state, *self._constants)
+        floor, tail = floor_and_tail(flat, self.state)
         return floor.reshape(power.shape), tail.reshape(power.shape)

@@ -17,8 +17,10 @@ ATTACK_MS, RELEASE_MS = 1, 24
 
 
 @kernel
-def _open(blocks: Real, speech: Flags, gains: Real, rise: float, fall: float) -> tuple[Real, Flags]:
-    """Ramp each stream in and out. It is active until the ramp out is over."""
+def _open(
+    blocks: Real, speech: Flags, hedged: int, gains: Real, rise: float, fall: float
+) -> tuple[Real, Flags]:
+    """Add the hedge, and ramp each stream in and out. It is active until the ramp out is over."""
     count, _, size = blocks.shape
     out = np.zeros((len(gains), count * size), np.float32)
     active = np.empty((count, len(gains)), np.bool_)
@@ -27,10 +29,11 @@ def _open(blocks: Real, speech: Flags, gains: Real, rise: float, fall: float) ->
             slope = np.float32(rise if speech[t, k] else -fall)
             active[t, k] = speech[t, k] or gains[k] > 0
             if active[t, k]:
-                given, result, gain = blocks[t, k], out[k, t * size :], gains[k]
+                result, gain, share = out[k, t * size :], gains[k], np.float32(k == hedged)
                 for n in range(size):
                     ramp = gain + slope * np.float32(n + 1)
-                    result[n] = given[n] * min(max(ramp, np.float32(0)), np.float32(1))
+                    given = blocks[t, k, n] + share * blocks[t, -1, n]
+                    result[n] = given * min(max(ramp, np.float32(0)), np.float32(1))
                 gains[k] = min(max(gain + slope * size, 0), 1)
     return out, active
 
@@ -80,7 +83,7 @@ class AudioPath:
         blocks = self._convolver.process(start - timing.wait, end - timing.wait)
         speech = self._gate.decide(blocks)
         self._gated.append((speech, self._gate.power))
-        self._layout.add_hedge(blocks)
+        hedged = self._layout.hedged
         if self._fallback:
             before, self._stranger = self._stranger, bool(speech[0, self._layout.remainder])
             if self._stranger and not before and self._gate.settled:
@@ -88,4 +91,4 @@ class AudioPath:
         if timing.warning:
             queue = np.concatenate([self._waiting, blocks])
             blocks, self._waiting = queue[: len(blocks)], queue[len(blocks) :]
-        return _open(blocks, speech, self._gains, *self._slopes)
+        return _open(blocks, speech, hedged, self._gains, *self._slopes)

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from streambss.dsp import TINY, Real
 from streambss.dsp.butterflies import frequencies, transform, twiddles
 from streambss.dsp.kernel import kernel
-from streambss.dsp.levels import Levels
+from streambss.dsp.levels import Levels, LevelState, floor_and_tail
 from streambss.live.layout import Layout
 
 Flags = NDArray[np.bool_]
+Rules = tuple[Real, Real, NDArray[np.int64], int]  # leaks, odds, blocks until each closes, hold
 
 FRAME_MS = 16
 BAND_EDGES_HZ = 125, 375, 625, 940, 1375, 2000, 2800, 3900, 5400, 7200
@@ -69,36 +70,52 @@ def _evidence(power: Real, floor: Real, leak: Real, loud: Real) -> float:
 
 
 @kernel
-def _decide(
-    power: Real,
-    floor: Real,
-    tail: Real,
-    leak: Real,
-    limits: Real,
-    left: NDArray[np.int64],
-    odds: Real,
-) -> Flags:
-    spill, enough, hold = limits
+def _decide(power: Real, floor: Real, tail: Real, rules: Rules) -> Flags:
+    leak, odds, left, hold = rules
     (blocks, signals, bands), streams = power.shape, len(odds)
     active, loud = np.zeros((blocks, signals), np.bool_), np.empty((signals, bands), np.float32)
     for t in range(blocks):
+        likeliest, most = 0, np.float32(0)
         for j in range(signals):
             total = np.float32(0)
             for b in range(bands):
                 loud[j, b] = max(0, max(power[t, j, b], tail[t, j, b]) - 2 * floor[t, j, b])
                 total += loud[j, b]
             for b in range(bands):
-                loud[j, b] += spill * total
+                loud[j, b] += np.float32(SPILL) * total
+            if j < streams and total * odds[j] > most:
+                likeliest, most = j, total * odds[j]
         for k in range(signals):
             evidence = _evidence(power[t, k], floor[t, k], leak[k], loud)
-            left[k] = int(hold) if evidence > enough else max(0, left[k] - 1)
+            left[k] = hold if evidence > EVIDENCE else max(0, left[k] - 1)
         if not left[:streams].any():  # each may pass for a leak of the others, yet someone speaks
-            k = (loud[:streams].sum(axis=1) * odds).argmax()
+            k = likeliest
             if _evidence(power[t, k], floor[t, k], leak[-1], loud) > UNDENIABLE:
-                left[k] = int(hold) // 2
+                left[k] = hold // 2
         for k in range(signals):
             active[t, k] = left[k] > 0
     return active
+
+
+@kernel
+def _gate(
+    blocks: Real,
+    analysis: tuple[Real, Real, Real, Real],
+    levels: LevelState,
+    rules: Rules,
+    lone: int,
+    remainder: int,
+) -> tuple[Flags, Real]:
+    """In one call, for between blocks the caches go cold and each call costs more than its work."""
+    power = _band_powers(blocks, *analysis)
+    count, signals, bands = power.shape
+    both = floor_and_tail(power.reshape(count, signals * bands), levels)
+    floor, tail = both[0].reshape(power.shape), both[1].reshape(power.shape)
+    if lone >= 0:  # the remainder grows as their filter is trusted, faster than its floor follows
+        for t in range(count):
+            for b in range(bands):
+                floor[t, remainder, b] = max(floor[t, remainder, b], floor[t, lone, b])
+    return _decide(power, floor, tail, rules), power
 
 
 class Gate:
@@ -113,8 +130,7 @@ class Gate:
         self._bands = (above[:-1] - above[1:]).astype(np.float32)
         self._analysis = np.zeros((signals, size), np.float32), window, twiddles(size), self._bands
         self._levels = Levels(signals * len(self._bands), block / rate, DOUBT_S)
-        hold = (HOLD_S * rate + warning) // block
-        self._limits = np.array([SPILL, EVIDENCE, hold], np.float32)
+        self._hold = int((HOLD_S * rate + warning) // block)
         self._leak = np.zeros((signals + 1, signals), np.float32)  # the last row: echo alone
         self._left = np.zeros(signals, np.int64)  # blocks until each closes
         self._layout = layout
@@ -140,18 +156,14 @@ class Gate:
         self._leak[layout.remainder] = REMAINDER_LEAK
         self._leak[layout.remainder, layout.young] = 2 * REMAINDER_LEAK
         self._leak[-1] = 0
-        self._odds = np.where(
-            np.arange(layout.streams) == layout.remainder, STRANGER_ODDS, 1
-        ).astype(np.float32)
         self._leak[:, layout.streams + 1 :] = ECHO_LEAK
         np.fill_diagonal(self._leak, 0)
+        odds = np.where(np.arange(layout.streams) == layout.remainder, STRANGER_ODDS, 1)
+        rules = self._leak, odds.astype(np.float32), self._left, self._hold
+        lone = layout.talkers[0] if len(layout.talkers) == 1 else -1
+        self._settings = self._analysis, self._levels.state, rules, lone, layout.remainder
 
     def decide(self, blocks: Real) -> Flags:
-        """For (blocks, signals, samples): whether each but the hedge is speech."""
-        power = self.power = _band_powers(np.ascontiguousarray(blocks), *self._analysis)
-        floor, tail = self._levels.follow(power)
-        if len(lone := self._layout.talkers) == 1:
-            # The remainder grows as their filter is trusted, faster than its floor can follow.
-            rest = floor[:, self._layout.remainder]
-            np.maximum(rest, floor[:, lone[0]], out=rest)
-        return _decide(power, floor, tail, self._leak, self._limits, self._left, self._odds)
+        """For contiguous (blocks, signals, samples): whether each but the hedge is speech."""
+        speech, self.power = _gate(blocks, *self._settings)
+        return speech

@@ -1,8 +1,7 @@
 """Which of the filter's outputs carries what."""
 
 from dataclasses import dataclass
-
-from streambss.dsp import Real
+from functools import cached_property
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Layout:
     def used(self) -> set[int]:
         return {*self.talkers, self.remainder}
 
-    def add_hedge(self, blocks: Real) -> None:
-        """To (blocks, signals, samples), in place, once the gate has seen them."""
-        if self.talkers:
-            blocks[:, self.talkers[0]] += blocks[:, -1]
+    @cached_property
+    def hedged(self) -> int:
+        """The stream that the hedge is added to, or -1."""
+        return self.talkers[0] if self.talkers else -1

@@ -91,7 +91,8 @@ class Utterances:
                 origin = max(0, start - samples(SETTLING_MS))
                 blocks = self._blocks(fir, layout, origin, self._now)
                 active = Gate(layout, self._timing.rate, self._block).decide(blocks)[:, stream]
-                layout.add_hedge(blocks)
+                if stream == layout.hedged:
+                    blocks[:, stream] += blocks[:, -1]
                 audio, skipped = blocks[:, stream], (start - origin) // self._block
                 spans, over = self._cut(audio[skipped:], active[skipped:], stream in ending, long)
                 for low, high in spans:
@@ -135,4 +136,4 @@ class Utterances:
         signals = np.zeros((layout.signals, end - start), np.float32)
         used = fir.read(self._ring.read, start, end)
         signals[: len(used)] = used
-        return signals.reshape(len(signals), -1, self._block).swapaxes(0, 1)
+        return signals.reshape(len(signals), -1, self._block).swapaxes(0, 1).copy()
