@@ -23,6 +23,7 @@ from streambss import Separator
 from streambss.demo.score import sdr
 
 RATE = 16000
+CHUNKS = 40  # of a repeat
 RECOVERY_S = 10
 LEARNING = 0.09  # of the first hour, which would lower the mark
 
@@ -56,20 +57,25 @@ class Soak:
         self.mix, self.events, self.non_finite = scene.read().T.copy(), Counter(), 0
         self._turns, self._dry = scene.facts["turns"], scene.read("dry")
         self._separator, self._given = Separator(6, RATE, utterances=True), 0
+        self._audio = np.ones((self._separator.streams, len(self.mix)), np.float32)
 
     def reopen(self, lost, rotation):
         self._given += lost
         self._count(self._separator.skip(lost))
-        self.mix = np.roll(self.mix, rotation, axis=1)
+        for chunk in np.array_split(self.mix, CHUNKS):
+            chunk[:] = np.roll(chunk, rotation, axis=1)
 
-    def play(self, samples):
-        """The streams, aligned with the samples."""
-        outputs = [self._separator.process(chunk) for chunk in np.array_split(samples, 40)]
-        for output in outputs:
-            self._count(output)
-        late, self._given = self._given - outputs[0].sample, self._given + len(samples)
-        audio = np.concatenate([output.audio for output in outputs], axis=1)
-        return np.pad(audio[:, late:], ((0, 0), (0, RATE)))
+    def play(self, spoil=lambda x, c: x, channel=0):
+        """One repeat's streams, aligned with the scene. It allocates nothing large, so that the
+        process's memory changes only with the engine's."""
+        self._audio[:] = 0
+        for chunk in np.array_split(self.mix, CHUNKS):
+            self._count(output := self._separator.process(spoil(chunk, channel)))
+            start = output.sample - self._given
+            audio = output.audio[:, max(0, -start) :]
+            self._audio[:, max(0, start) :][:, : audio.shape[1]] = audio
+        self._given += len(self.mix)
+        return self._audio
 
     def quality(self, audio):
         """The mean SDR of each talker's turns but the first, and of those after `RECOVERY_S`, on
@@ -102,13 +108,13 @@ def run(soak, hours, repeats):
                 soak.reopen(int(rng.integers(RATE)), rng.integers(1, 6))
                 fault, ended = None, fault
             if fault:
-                soak.play(FAULTS[fault](soak.mix, rng.integers(6)))
+                soak.play(FAULTS[fault], rng.integers(6))
                 ended = fault
             elif not clean and hour % 2 == 0:
-                soak.play(np.zeros_like(soak.mix))
+                soak.play(lambda x, c: np.zeros_like(x))
                 ended = "silence"
             else:
-                scores.append(soak.quality(soak.play(soak.mix)))
+                scores.append(soak.quality(soak.play()))
                 if ended:
                     recoveries[ended].append(scores[-1][1] - sdrs[0][1])
                 ended = None

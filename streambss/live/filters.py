@@ -73,7 +73,7 @@ class Filters:
 
     def restart(self, start: int) -> None:
         """The input before `start` is not to be learnt from."""
-        self._start = start
+        self._start, self._seen = start, min(self._seen, start)
 
     def resume(self, talkers: list[Talker], layout: Layout, microphones: list[int]) -> None:
         """Carry on from stages that were filled in from a saved state."""

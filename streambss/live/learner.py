@@ -11,13 +11,14 @@ from streambss.live.rival import Rivalry
 from streambss.live.timing import Timing
 from streambss.live.update import Filter, Step, Update
 from streambss.live.utterances import Utterances
-from streambss.live.verdict import judge
+from streambss.live.verdict import Verdict, judge
 from streambss.live.wiring import Wiring
 from streambss.wire import Utterance
 
 PAUSING_S = 0.5, 1.2  # without an onset: their gate may be held open by someone else's leak
 KNOWN_S = 3.0  # of speech; with less there is nothing that a gap could put in doubt
 JUDGED_STEPS = 7  # the latest, of those in doubt
+PATIENT_STEPS = 15  # of sound, after which no doubt holds up learning
 REPLAYED_STEPS = 10  # are heard again by a new model
 
 
@@ -33,6 +34,7 @@ class Learner:
         self.end = 0  # of the input it has seen
         self._resumed = 0
         self._doubt: int | None = None  # the input from here on may not fit the model
+        self._doubted = 0  # steps of sound that have not settled it
         self._restored: Model | None = None  # until it is borne out or given up
         self._successor: Model | None = None  # takes over at the next step
         self._utterances: Utterances | None = None
@@ -77,7 +79,7 @@ class Learner:
         self.end, self._resumed = step.end, step.resumed
         known = any(talker.speech_s > KNOWN_S for talker in self.model.roster.seated)
         if gap and known and self._doubt is None:
-            self._doubt = step.resumed
+            self._doubt, self._doubted = step.resumed, 0
 
         sounding = self.model.hear(step)
         rotation = self._reconsider(step, sounding)
@@ -143,7 +145,10 @@ class Learner:
         verdict = judge(
             model, max(self._doubt or 0, self.end - JUDGED_STEPS * self._timing.step), self.end
         )
-        if verdict is None:
+        self._doubted += 1
+        if self._doubted > PATIENT_STEPS and not aside:
+            verdict = verdict or Verdict(fits=False)
+        elif verdict is None or not (verdict.fits or self._restored):
             return 0
         self._doubt = None
         if verdict.fits:

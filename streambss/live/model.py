@@ -13,7 +13,7 @@ from streambss.live.filters import Filters
 from streambss.live.gate import BAND_EDGES_HZ
 from streambss.live.roster import Roster
 from streambss.live.seats import locate
-from streambss.live.talker import STEP_FRAMES
+from streambss.live.talker import STEP_FRAMES, Talker
 from streambss.live.timing import Timing
 from streambss.live.update import Step
 from streambss.live.wiring import Wiring
@@ -90,17 +90,19 @@ class Model:
         self.filters.restart(start)
         self._forgotten = start
 
-    def unexplained(self, end: int, shares: Real, order: list[int] | None = None) -> float:
-        """The remainder's share of these frames' onsets, with the channels in this order."""
+    def unexplained(self, end: int, shares: Real) -> float:
+        """The remainder's share of these frames' onsets."""
         weights = (self.census.window.weights * shares[:, None])[-CHECKED_FRAMES:]
-        remainder = self._remainder(self._shares(end, len(weights), order), weights)
+        remainder = self._remainder(self._shares(end, len(weights)), weights)
         return float(np.vdot(remainder, weights) / (weights.sum() + TINY))
 
-    def missed(self, end: int) -> tuple[float, float]:
-        """The latest step's onsets that did not go to the stream of one who was heard, and all."""
-        weights = self.census.window.weights[-STEP_FRAMES:]
-        heard = [talker.stream or 0 for talker in self.roster.seated if talker.heard(2).any()]
-        taken = self._shares(end, STEP_FRAMES)[:, heard].max(axis=1, initial=0)
+    def missed(
+        self, end: int, frames: int, talkers: list[Talker], order: list[int] | None = None
+    ) -> tuple[float, float]:
+        """How many of the latest onsets no single one of these talkers' filters takes, with the
+        channels in this order, and of how many."""
+        weights, streams = self.census.window.weights[-frames:], [t.stream or 0 for t in talkers]
+        taken = self._shares(end, frames, order)[:, streams].max(axis=1, initial=0)
         return float(np.vdot(1 - taken, weights)), float(weights.sum())
 
     def _listen(self, end: int) -> Onsets | None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from streambss.live.model import Model
-from streambss.live.talker import STEP_S
+from streambss.live.talker import STEP_FRAMES, STEP_S
 from streambss.live.update import Step
 
 SAMPLED_STEPS = 6  # while all is well, one in so many is looked at
@@ -23,7 +23,7 @@ CLEARLY = 0.65  # of the old model's misses, at most, for a new one to take over
 
 
 class _Misses:
-    """A running mean of `Model.missed`."""
+    """The share of recent onsets that did not go to the stream of someone who was heard."""
 
     def __init__(self) -> None:
         self._missed = self._onsets = 0.0
@@ -33,7 +33,8 @@ class _Misses:
         return self._missed / (self._onsets + 1)
 
     def add(self, model: Model, end: int, steps: int = 1) -> None:
-        missed, onsets = model.missed(end)
+        heard = [talker for talker in model.roster.seated if talker.heard(2).any()]
+        missed, onsets = model.missed(end, STEP_FRAMES, heard)
         kept = 1 - steps * STEP_S / SPAN_S
         self._missed = kept * self._missed + steps * missed
         self._onsets = kept * self._onsets + steps * onsets

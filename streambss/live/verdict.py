@@ -6,8 +6,8 @@ from streambss.live.census import FRAME_S
 from streambss.live.model import Model
 
 HINT, PROOF = 120.0, 360.0  # onsets: about a syllable's will do to agree, three to disagree
-FITS = 0.22  # the remainder's share of them, at most
-CLEARLY = 0.7  # or the part of the next best channel order's share
+FITS, MAY_FIT = 0.25, 0.55  # the share of them that is missed: beyond doubt, and at most
+CLEARLY, HARDLY = 0.75, 0.85  # the best channel order's misses against the next best's
 
 
 @dataclass(frozen=True)
@@ -18,18 +18,17 @@ class Verdict:
 
 def judge(model: Model, start: int, end: int) -> Verdict | None:
     """None while there is too little to go by."""
-    wiring, census = model.wiring, model.census
-    frames = census.latest((end - start) / wiring.rate / FRAME_S)
-    if (onsets := frames @ census.window.weights.sum(axis=1)) < HINT:
+    wiring, frames = model.wiring, round((end - start) / model.wiring.rate / FRAME_S)
+    if not frames or (onsets := model.census.window.weights[-frames:].sum()) < HINT:
         return None
     orders = (
         [wiring.channels.index(c) for c in wiring.rotated(by)] for by in range(len(wiring.channels))
     )
-    shares = [model.unexplained(end, frames, next(orders))]
-    if shares[0] < FITS:
+    misses = (model.missed(end, frames, model.roster.seated, order)[0] for order in orders)
+    if (unrotated := next(misses)) < FITS * onsets:
         return Verdict(fits=True)
-    shares += [model.unexplained(end, frames, order) for order in orders]
-    best, next_best = sorted(shares)[:2]
-    if best < min(CLEARLY * next_best, 2 * FITS):
-        return Verdict(True, shares.index(best))
-    return Verdict(fits=False) if onsets >= PROOF else None
+    each = [unrotated, *misses]
+    best, next_best = sorted(each)[:2]
+    if best < min(CLEARLY * next_best, MAY_FIT * onsets):
+        return Verdict(True, each.index(best))
+    return Verdict(fits=False) if onsets >= PROOF and best >= HARDLY * next_best else None

@@ -22,9 +22,13 @@ def quality(result, start_s=22):
 
 
 @cache
-def healthy(without=None):
+def unspoilt(without):
     microphones = [m for m in range(6) if m != without]
-    return quality(separate(scene()[1], array=ArrayConfig(microphone_channels=microphones)))
+    return separate(scene()[1], array=ArrayConfig(microphone_channels=microphones))
+
+
+def healthy(without=None, start_s=22):
+    return quality(unspoilt(without), start_s)
 
 
 @pytest.mark.parametrize(
@@ -48,12 +52,29 @@ def test_a_faulty_channel_is_reported_and_done_without(channel, start_s, fault, 
     assert quality(result) > healthy(without=channel) - 1.5
 
 
+def test_the_reference_dying_costs_young_talkers_only_the_time_to_notice():
+    dry, mix = scene()
+    mix = mix[span(0, 10)].copy()
+    mix[span(6), 0] = 0
+    result = separate(mix)
+    assert min(result.sdr(dry[k], k, 7, 10) for k in (0, 1)) > 12
+
+
 def test_a_channel_that_comes_back_is_welcomed():
     mix = scene()[1].copy()
     mix[span(6, 10), 0] = 0
     result = separate(mix)
     assert result.told("channel_ok", "channel") == [0]
     assert quality(result) > healthy() - 1.5
+
+
+def test_faults_on_every_microphone_in_turn_lose_nothing():
+    mix = scene()[1].copy()
+    mix[8 * RATE, :3] = mix[int(14.5 * RATE), 3:] = np.nan
+    result = separate(mix)
+    assert result.told("channel_ok", "channel") == list(range(6))
+    assert result.told("joined", "speaker") == [0, 1]
+    assert quality(result, 24.5) > healthy(start_s=24.5) - 1.5
 
 
 @pytest.mark.parametrize(
@@ -96,6 +117,18 @@ def test_channels_that_rotate_on_reopening_are_put_back():
     assert result.told("channels_rotated", "by") == [2]
     assert result.told("joined", "speaker") == [0, 1]
     assert quality(result) > healthy() - 1.5
+
+
+@pytest.mark.parametrize(
+    ("microphones", "dead"), [([0, 1, 3, 4], []), (range(6), [1])], ids=["few", "one dead"]
+)
+def test_a_rotation_is_found_with_fewer_microphones(microphones, dead):
+    mix, separator = scene()[1][:, microphones], Separator(len(microphones), RATE)
+    mix[span(9), dead] = 0
+    outputs = [separator.process(mix[span(0, 12)]), separator.skip(0)]
+    result = Result([*outputs, separator.process(np.roll(mix[span(12, 16)], 1, axis=1))])
+    assert result.told("channels_rotated", "by") == [1]
+    assert result.told("joined", "speaker") == [0, 1]
 
 
 def test_one_microphone_left_still_gives_sound():

@@ -1,0 +1,48 @@
+"""Whatever was learnt before, ongoing speech soon sounds as it would after a cold start."""
+
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from streambss.demo import room
+from tests.live.support import RATE, duet, separate, span, turns
+
+BEFORE_S, AFTER_S = 12, 45
+
+
+@cache
+def talk():
+    return turns(AFTER_S, (0, 0.3, AFTER_S), (1, 1.5, AFTER_S))
+
+
+def shortfall_db(before, after, **options):
+    """Of the last 10 s against a cold start, and the result."""
+    cold, warm = separate(after, **options), separate(np.concatenate([before, after]), **options)
+    warm.audio = warm.audio[:, len(before) :]
+    last_s = len(after) / RATE - 10
+    return np.mean([cold.best(dry, last_s) - warm.best(dry, last_s) for dry in talk()]), warm
+
+
+def test_those_who_have_gone_stop_costing_those_who_came():
+    shortfall, result = shortfall_db(duet()[1][span(0, BEFORE_S)], room.mix(talk(), [2, 3]))
+    assert shortfall < 1.5
+    assert not result.told("left")
+
+
+def test_new_seats_are_relearnt_where_the_filters_leave_no_remainder():
+    pair = [0, 3]
+    before, after = duet()[1][span(0, BEFORE_S), pair], room.mix(talk(), [2, 3])[:, pair]
+    shortfall, result = shortfall_db(before, after, utterances=True)
+    assert shortfall < 1.5
+    assert result.told("left", "reason") == ["relearnt"] * 2
+    assert result.told("joined", "speaker") == [0, 1, 2, 3]
+    for stream in (0, 1):
+        own = [u for u in result.utterances if u.stream == stream]
+        assert all(a.sample + len(a.samples) <= b.sample for a, b in pairwise(own))
+
+
+def test_speech_that_nothing_could_explain_replaces_nobody():
+    dry = turns(50, (0, 0.3, 50), (1, 15, 50), (2, 15, 50))
+    result = separate(room.mix(dry), speakers=1)
+    assert "relearnt" not in result.told("left", "reason")
