@@ -182,5 +182,9 @@ class Filters:
             taps[:, stream] += gate * towards
             taps[:, layout.remainder] *= 1 - gate
             taps[:, -1] = (ear - gate) * towards
+        if len(layout.talkers) > len(self.microphones):  # too few are left to tell them apart
+            taps[:, : layout.streams + 1] = 0
+            stream = layout.remainder % layout.streams
+            taps[:, stream] = self._clean.cut(lead, length).taps[:, REFERENCE]
         needed = np.flatnonzero(taps.any(axis=(0, 2))).max(initial=0) + 1  # the rest cost nothing
         self.live = Fir(taps[:, :needed], lead)

@@ -43,6 +43,7 @@ class Model:
         self.filters = Filters(ring, timing, wiring, dereverb)
         self._bands = np.digitize(self.census.listener.hertz, BAND_EDGES_HZ[1:])  # the gate's
         self._strange, self._next_search = deque([0.0], SURPRISE_STEPS), 0
+        self.misses = 0.0, 0.0  # roughly as `missed` by those speaking, in the latest sounding step
         self._backup: Backup | None = None  # while a microphone is out
         self._forgotten = 0  # the input before this is not to be heard again
 
@@ -52,7 +53,13 @@ class Model:
         if set(step.usable) != set(self.filters.microphones):
             self._change_microphones(step)
         onsets = self._listen(end)
-        self._strange.append(self._surprise(step) if onsets else 0.0)
+        strange = 0.0
+        if onsets:
+            shares, weights = self._measure(step)
+            excess = self._remainder(shares, weights) - USUAL_REMAINDER
+            strange = float(np.vdot(np.maximum(excess, 0), weights))
+            self.misses = _missed(shares, weights, self.roster.speaking)
+        self._strange.append(strange)
         return onsets is not None
 
     def learn(self, end: int, sounding: bool) -> None:
@@ -101,9 +108,8 @@ class Model:
     ) -> tuple[float, float]:
         """How many of the latest onsets no single one of these talkers' filters takes, with the
         channels in this order, and of how many."""
-        weights, streams = self.census.window.weights[-frames:], [t.stream or 0 for t in talkers]
-        taken = self._shares(end, frames, order)[:, streams].max(axis=1, initial=0)
-        return float(np.vdot(1 - taken, weights)), float(weights.sum())
+        weights = self.census.window.weights[-frames:]
+        return _missed(self._shares(end, frames, order), weights, talkers)
 
     def _listen(self, end: int) -> Onsets | None:
         start = end - self._timing.step - self.census.listener.stft.overlap
@@ -134,8 +140,9 @@ class Model:
         self.census.regroup(origins)
         self.filters.regroup(microphones, origins, end)
 
-    def _surprise(self, step: Step) -> float:
-        """The gate has measured the step already, unless it heard another stretch of input."""
+    def _measure(self, step: Step) -> tuple[Real, Real]:
+        """The step's `_shares` and onsets. The gate has the shares already, unless it heard
+        another stretch of input."""
         weights, hop = self.census.window.weights, self.census.listener.stft.hop
         if step.power is None or self._timing.wait or self.filters.lag:
             shares = self._shares(step.end, STEP_FRAMES)
@@ -143,8 +150,7 @@ class Model:
             bands = step.power[:: len(step.power) // STEP_FRAMES, : self.wiring.streams + 1]
             shares = _parts(bands).take(self._bands, axis=2, mode="clip")
             weights = weights[: len(weights) - round(self._timing.lead / hop)]
-        excess = self._remainder(shares, weights[-STEP_FRAMES:]) - USUAL_REMAINDER
-        return float(np.vdot(np.maximum(excess, 0), weights[-STEP_FRAMES:]))
+        return shares, weights[-STEP_FRAMES:]
 
     def _remainder(self, shares: Real, weights: Real) -> Real:
         """What the filters of those who take most of these onsets leave over: (frames, bins)."""
@@ -175,6 +181,11 @@ class Model:
         own = candidate.shares[-1]
         strange = bool(needed) and self.unexplained(end, own) > min(needed)
         return strange and self.census.fluctuates(own)
+
+
+def _missed(shares: Real, weights: Real, talkers: list[Talker]) -> tuple[float, float]:
+    taken = shares[:, [t.stream or 0 for t in talkers]].max(axis=1, initial=0)
+    return float(np.vdot(1 - taken, weights)), float(weights.sum())
 
 
 def _parts(energy: Real) -> Real:

@@ -42,6 +42,10 @@ class Roster:
         return [talker for talker in self.talkers if talker.stream is not None]
 
     @property
+    def speaking(self) -> list[Talker]:
+        return [talker for talker in self.seated if talker.heard(2).any()]
+
+    @property
     def layout(self) -> Layout:
         taken = tuple(t.stream for t in self.talkers if t.stream is not None)
         seats = len(self._wiring.array.seats)
