@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy import fft
 
 from streambss.dsp import Complex, Real
@@ -35,6 +35,15 @@ class Fir:
         response: Complex = fft.rfft(self.taps, self._size)
         return response
 
+    @cached_property
+    def _busy(self) -> tuple[NDArray[np.intp], NDArray[np.intp], Complex]:
+        """The inputs and outputs that have any taps, and the response between just those."""
+        used = np.asarray(self.taps.any(axis=2))
+        inputs, outputs = np.flatnonzero(used.any(axis=1)), np.flatnonzero(used.any(axis=0))
+        if used.all():
+            return inputs, outputs, self._response
+        return inputs, outputs, fft.rfft(self.taps[inputs[:, None], outputs], self._size)
+
     def gains(self, size: int) -> Complex:
         """In the bins of a transform of that size, which must hold all the taps."""
         spectrum: Complex = fft.rfft(np.roll(self.cut(self.lead, size).taps, -self.lead, axis=2))
@@ -45,12 +54,17 @@ class Fir:
         overlap = self.taps.shape[2] - 1
         if not overlap:
             return self.taps[..., 0].T @ signals
+        inputs, outputs, response = self._busy
         length, hop = signals.shape[1] - overlap, self._size - overlap
-        padded = np.zeros((len(signals), signals.shape[1] + -length % hop), np.float32)
-        padded[:, : signals.shape[1]] = signals
-        frames = sliding_window_view(padded, self._size, axis=1)[:, ::hop].swapaxes(0, 1)
-        pieces: Real = fft.irfft(matmul(fft.rfft(frames), self._response))[:, :, overlap:]
-        return pieces.swapaxes(0, 1).reshape(self.taps.shape[1], -1)[:, :length]
+        count = -(-length // hop)
+        frames = np.zeros((count, len(inputs), self._size), np.float32)
+        for n, frame in enumerate(frames):
+            piece = signals[inputs, n * hop : n * hop + self._size]
+            frame[:, : piece.shape[1]] = piece
+        pieces = fft.irfft(matmul(fft.rfft(frames), response))[:, :, overlap:]
+        result = np.zeros((self.taps.shape[1], count, hop), np.float32)
+        result[outputs] = pieces.swapaxes(0, 1)
+        return result.reshape(len(result), -1)[:, :length]
 
     def read(self, source: Callable[[int, int], Real], start: int, end: int) -> Real:
         """Those output samples, from a source that gives any input samples."""

@@ -70,18 +70,18 @@ def _matmul(a: Complex, b: Complex, lags: Lags) -> Complex:
     frames, channels, bins = a.shape
     columns, depth, starts = b.shape[1], np.intp(lags.max()), lags.max() - lags
     out = np.empty((frames, columns, bins), np.complex64)
-    run, right = tile(channels, depth + min(RUN, frames)), tile(columns, len(b))
+    run, right = tile(depth + RUN, channels), tile(columns, len(b))
     for low in range(0, bins, WIDTH):
         gather(b, 0, low, right)
         for first in range(0, frames, RUN):
-            gather(a, first - depth, low, run)
+            gather(a, first - depth, low, run.T)
             for j in range(columns):
                 for t in range(min(RUN, frames - first)):
                     total = lanes(0)
                     for n, start in enumerate(starts):
                         for m in range(channels):
                             k = np.uintp(n * channels + m)
-                            total += run[m, start + np.uintp(t)] * right[j, k]
+                            total += run[start + np.uintp(t), m] * right[j, k]
                     store(out, (first + t, j, low), total)
     return out
 

@@ -18,7 +18,8 @@ FRAME_MS, HOP_MS = 96, 24
 LEAD_MS = 48  # by which the playback may come after its own echo
 TAPS = 16  # frames, which span that lead and the filter's length
 MEMORY_S = 20.0  # of playback
-GROWTH, LONGEST_WAIT_S = 0.25, 3.0  # fit again after this much more playback
+GROWTH, LONGEST_WAIT_S = 0.25, 6.0  # fit again after this much more playback
+LONGEST_STEPS = 16  # the latest, of those since the last fit
 YOUNG_STEPS = 16  # are learnt again by each fit, with the better weights of a better filter
 AUDIBLE = 1e-4  # of the loudest playback lately
 PRIOR_ROUNDS = 2
@@ -40,7 +41,7 @@ class Canceller:
         self.arrays: dict[str, Complex] = {"echo": np.zeros(shape, np.complex64)}
         self.memory = Memory(MEMORY_S)
         self._waiting, self._loudest = 0, 0.0  # steps of playback not yet learnt from
-        self._began = -sys.maxsize  # where its memory starts
+        self._began = self._checked = -sys.maxsize  # where its memory starts; the last check
         self.respond()
 
     @property
@@ -68,12 +69,15 @@ class Canceller:
                 self.memory.keep([])
                 self._learn(end, steps)
         else:
-            self._learn(end, self._waiting)
+            self._learn(end, min(self._waiting, LONGEST_STEPS))
         return True
 
-    def relearn_if_stale(self, end: int) -> bool:
+    def relearn_if_stale(self, end: int, now: bool = True) -> bool:
         """If what is left still follows the playback, its path has changed: start again."""
-        stacked = self._stack(end, CHECKED_STEPS)
+        wait = 0 if now else min(CHECKED_STEPS, int(self.memory.seconds)) * self._timing.step
+        if end <= self._checked + wait:
+            return False
+        self._checked, stacked = end, self._stack(end, CHECKED_STEPS)
         left = self._predictor.errors(stacked, self.arrays["echo"])
         echo = stacked[:, -self._mics :] - left
         shared = power(smooth((left * echo.conj()).sum(axis=0), 3))

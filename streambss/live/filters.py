@@ -62,9 +62,10 @@ class Filters:
         echo = echo[self.microphones]
         return signals - echo, Echo(echo, self.canceller.miss)
 
-    def echo_escaped(self, end: int) -> bool:
-        """Whether the latest sound is echo by a changed path. If so, that path is learnt."""
-        escaped = self.canceller is not None and self.canceller.relearn_if_stale(end)
+    def echo_escaped(self, end: int, now: bool = False) -> bool:
+        """Whether the latest sound is echo by a changed path. If so, that path is learnt.
+        Unless it must be known `now`, this is looked into only every so often."""
+        escaped = self.canceller is not None and self.canceller.relearn_if_stale(end, now)
         if escaped:
             self._compose()
             self._design()

@@ -10,12 +10,10 @@ from streambss.live.model import Model
 from streambss.live.rival import Rivalry
 from streambss.live.timing import Timing
 from streambss.live.update import Filter, Step, Update
-from streambss.live.utterances import Utterances
+from streambss.live.utterances import Utterances, View
 from streambss.live.verdict import Verdict, judge
 from streambss.live.wiring import Wiring
-from streambss.wire import Utterance
 
-PAUSING_S = 0.5, 1.2  # without an onset: their gate may be held open by someone else's leak
 KNOWN_S = 3.0  # of speech; with less there is nothing that a gap could put in doubt
 JUDGED_STEPS = 7  # the latest, of those in doubt
 PATIENT_STEPS = 15  # of sound, after which no doubt holds up learning
@@ -37,7 +35,7 @@ class Learner:
         self._doubted = 0  # steps of sound that have not settled it
         self._restored: Model | None = None  # until it is borne out or given up
         self._successor: Model | None = None  # takes over at the next step
-        self._utterances: Utterances | None = None
+        self._utterances = Utterances(ring, timing)
         self._published: object = self.model.filters.live
 
     def save(self) -> bytes:
@@ -83,9 +81,7 @@ class Learner:
 
         sounding = self.model.hear(step)
         rotation = self._reconsider(step, sounding)
-        roster, filters = self.model.roster, self.model.filters
-        before = filters.live, filters.layout, roster.labels
-        holders = {talker.stream or 0: talker for talker in roster.seated}
+        before = self._view
         if self._doubt is None and not rotation:
             self.model.learn(step.end, sounding)
             self._successor = self._rivalry.follow(step, sounding)
@@ -93,34 +89,17 @@ class Learner:
             self._rivalry.skip(step.end)
         update = self._update(step.end + self._timing.compute)
         update.rotation = rotation
-        self._utterances = self._utterances if step.utterances else None
-        if step.utterances:
-            utterances = self._utterances = self._utterances or Utterances(
-                self._ring, self._timing, filters.layout, start
-            )
-            with suppress(Overrun):  # then the words are gone, but the filter must still go out
-                if leaving := {n for n, talker in holders.items() if talker.stream != n}:
-                    update.utterances = utterances.take(*before, leaving, set())
-                if gap:  # none may span it
-                    utterances.follow(step.resumed, filters.live, filters.layout)
-                    update.utterances += self._take(everything=True)
-                    utterances.resume(step.resumed)
-                utterances.follow(step.end, filters.live, filters.layout)
-                update.utterances += self._take(everything=False)
+        update.utterances = self._utterances.advance(step, before, self._view)
         return update
 
     def finish(self) -> Update:
         update = self._update(self.end)
-        update.utterances = self._take(everything=True)
+        update.utterances = self._utterances.finish(self._view)
         return update
 
-    def _take(self, everything: bool) -> list[Utterance]:
-        if not self._utterances:
-            return []
-        filters, roster = self.model.filters, self.model.roster
-        ending = set(range(self._wiring.streams)) if everything else set()
-        pausing = {t.stream or 0 for t in roster.seated if PAUSING_S[0] < t.silent_s < PAUSING_S[1]}
-        return self._utterances.take(filters.live, filters.layout, roster.labels, ending, pausing)
+    @property
+    def _view(self) -> View:
+        return View.of(self.model.filters.live, self.model.filters.layout, self.model.roster)
 
     def _update(self, due: int) -> Update:
         roster, filters = self.model.roster, self.model.filters
@@ -171,7 +150,7 @@ class Learner:
         """The utterances that are open end here, by the filter that they were heard through."""
         closed = []
         with suppress(Overrun):
-            closed = self._take(everything=True)
+            closed = self._utterances.finish(self._view)
         successor.roster.take_over(self.model.roster)
         self._replace(successor, "relearnt")
         self._restored = None
@@ -183,4 +162,5 @@ class Learner:
         model.roster.news[:0] = self.model.roster.dismiss(reason)
         self._rivalry, self._successor = Rivalry(model, self.new_model), None
         model.filters.restart(self.end)
-        self.model, self._doubt, self._utterances = model, None, None
+        self.model, self._doubt = model, None
+        self._utterances.forget()

@@ -70,7 +70,7 @@ class Model:
             candidate = self.census.search()
             if not candidate or candidate.novelty < FAMILIAR:
                 self._next_search = end + SEARCH_STEPS * self._timing.step
-            elif self._is_newcomer(candidate, end):
+            elif self._is_newcomer(candidate, end) and not self.filters.echo_escaped(end, now=True):
                 roster.admit(self.census.admit(candidate))
         self.locate()
         roster.advance()
@@ -144,13 +144,15 @@ class Model:
         """The step's `_shares` and onsets. The gate has the shares already, unless it heard
         another stretch of input."""
         weights, hop = self.census.window.weights, self.census.listener.stft.hop
-        if step.power is None or self._timing.wait or self.filters.lag:
+        if step.power is None or self._timing.wait:
             shares = self._shares(step.end, STEP_FRAMES)
         else:
             bands = step.power[:: len(step.power) // STEP_FRAMES, : self.wiring.streams + 1]
             shares = _parts(bands).take(self._bands, axis=2, mode="clip")
-            weights = weights[: len(weights) - round(self._timing.lead / hop)]
-        return shares, weights[-STEP_FRAMES:]
+            behind = round((self._timing.lead - self.filters.lag) / hop)  # the gate, in frames
+            weights = weights[: len(weights) - max(behind, 0)]
+            shares = shares[: STEP_FRAMES + behind]
+        return shares, weights[-len(shares) :]
 
     def _remainder(self, shares: Real, weights: Real) -> Real:
         """What the filters of those who take most of these onsets leave over: (frames, bins)."""

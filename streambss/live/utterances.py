@@ -1,22 +1,27 @@
 """Refined utterances: when someone stops, all that they said goes through the newest filter."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streambss.audio.ring import Ring
+from streambss.audio.ring import Overrun, Ring
 from streambss.dsp import Real
 from streambss.live.gate import HOLD_S, Gate
 from streambss.live.layout import Layout
 from streambss.live.output import Label
+from streambss.live.roster import Roster
+from streambss.live.talker import Talker
 from streambss.live.timing import Timing
+from streambss.live.update import Step
 from streambss.wire import Utterance
 
 BLOCK_MS = 8
 PAUSE_MS = 560  # ends an utterance
+PAUSING_S = 0.5, 1.2  # without an onset: their gate may be held open by someone else's leak
 PRE_ROLL_MS = 200
 RESCUE_MS = 3000  # is searched for what the filters of the time had missed
 SETTLING_MS = 1000  # for the gate to learn the noise
@@ -34,6 +39,20 @@ class Reader(Protocol):
     def read(self, source: Callable[[int, int], Real], start: int, end: int) -> Real: ...
 
 
+@dataclass(frozen=True)
+class View:
+    """What a learner holds at one moment."""
+
+    reader: Reader
+    layout: Layout
+    labels: tuple[Label, ...]
+    holders: dict[int, Talker]  # by stream
+
+    @classmethod
+    def of(cls, reader: Reader, layout: Layout, roster: Roster) -> "View":
+        return cls(reader, layout, roster.labels, {t.stream or 0: t for t in roster.seated})
+
+
 @dataclass
 class _Speech:
     start: int
@@ -41,45 +60,60 @@ class _Speech:
 
 
 class Utterances:
-    def __init__(self, ring: Ring, timing: Timing, layout: Layout, start: int) -> None:
+    def __init__(self, ring: Ring, timing: Timing) -> None:
         self._ring, self._timing, self._block = ring, timing, timing.samples(BLOCK_MS)
-        self._gate = Gate(layout, timing.rate, self._block)
         self._pause = timing.samples(PAUSE_MS - HOLD_S * 1000) // self._block * self._block
+        self._now = self._resumed = 0
+        self.forget()
+
+    def forget(self) -> None:
         self._open: dict[int, _Speech] = {}
-        self._told = [start] * layout.streams  # each stream's utterances end here so far
-        self._now = start
+        self._told: list[int] = []  # each stream's utterances end here so far
 
-    def follow(self, end: int, fir: Reader, layout: Layout) -> None:
-        """Note who speaks, up to as near to `end` as the filter's look-ahead allows."""
-        start = self._now
-        self._now = max(start, (end - fir.lead) // self._block * self._block)
-        start = max(start, self._now - 2 * self._timing.step)
-        self._gate.arrange(layout)
-        if start < self._now:
-            active = self._gate.decide(self._blocks(fir, layout, start, self._now))
-            for stream in np.flatnonzero(active[:, : layout.streams].any(axis=0)).tolist():
-                first, last = start + np.flatnonzero(active[:, stream])[[0, -1]] * self._block
-                self._open.setdefault(stream, _Speech(int(first), 0)).end = int(last) + self._block
+    def advance(self, step: Step, before: View, after: View) -> list[Utterance]:
+        """Those that ended in this step, in which the learner went from one view to the other."""
+        gap, self._resumed, found = step.resumed != self._resumed, step.resumed, []
+        if not step.utterances:
+            self.forget()
+            return []
+        if not self._told:
+            self._now = step.end - self._timing.step
+            self._told = [self._now] * after.layout.streams
+        staying = {n for n in after.layout.talkers if after.holders.get(n) is before.holders.get(n)}
+        pausing = {n for n, t in after.holders.items() if PAUSING_S[0] < t.silent_s < PAUSING_S[1]}
+        with suppress(Overrun):  # then the words are gone, but the learner must go on
+            if leaving := before.holders.keys() - staying:
+                found += self._take(before, leaving, set())
+            if gap:  # none may span it
+                self._follow(step, step.resumed, after)
+                found += self.finish(after)
+                self._told = [step.resumed] * len(self._told)
+            self._follow(step, step.end, after)
+            found += self._take(after, set(), pausing)
+        return found
 
-    def resume(self, start: int) -> None:
-        self._told = [start] * len(self._told)
+    def finish(self, view: View) -> list[Utterance]:
+        return self._take(view, set(range(view.layout.streams)), set())
 
-    def take(
-        self,
-        fir: Reader,
-        layout: Layout,
-        labels: tuple[Label, ...],
-        ending: set[int],
-        pausing: set[int],
-    ) -> list[Utterance]:
+    def _follow(self, step: Step, end: int, view: View) -> None:
+        """Note whom the audio path heard, up to as near to `end` as the look-ahead allows."""
+        timing = self._timing
+        self._now = max(self._now, (end - view.reader.lead) // self._block * self._block)
+        origin = step.end - timing.step - timing.lead - timing.wait
+        for stream in np.flatnonzero(step.active[:, : view.layout.streams].any(axis=0)).tolist():
+            spoken = origin + np.flatnonzero(step.active[:, stream]) * timing.block
+            first = min(int(spoken[0]) // self._block * self._block, self._now)
+            self._open.setdefault(stream, _Speech(first, 0)).end = int(spoken[-1]) + timing.block
+
+    def _take(self, view: View, ending: set[int], pausing: set[int]) -> list[Utterance]:
         """Those that are over. Those of the `ending` streams are over in any case, and the
         `pausing` streams are worth a look whatever their gates did."""
-        found, samples = [], self._timing.samples
+        found, samples, layout = [], self._timing.samples, view.layout
         for stream in pausing:
             if self._now - self._told[stream] > samples(RESCUE_MS):  # its gate may have missed all
                 self._open.setdefault(stream, _Speech(self._now, 0))
         for stream, speech in list(self._open.items()):
-            over = stream in ending or self._now - speech.end >= self._pause
+            over = stream in ending or self._now - self._timing.wait - speech.end >= self._pause
             start = max(self._told[stream], speech.start - samples(RESCUE_MS))
             start = max(start, self._now - samples(LONGEST_MS + 400))
             long = self._now - start > samples(LONGEST_MS)
@@ -89,7 +123,7 @@ class Utterances:
                 and (over or long or stream in pausing)
             ):
                 origin = max(0, start - samples(SETTLING_MS))
-                blocks = self._blocks(fir, layout, origin, self._now)
+                blocks = self._blocks(view, origin, self._now)
                 active = Gate(layout, self._timing.rate, self._block).decide(blocks)[:, stream]
                 if stream == layout.hedged:
                     blocks[:, stream] += blocks[:, -1]
@@ -98,7 +132,7 @@ class Utterances:
                 for low, high in spans:
                     piece = audio[skipped + low : skipped + high].flatten()
                     header: dict[str, Any] = dict(
-                        labels[stream].fields(), sample=start + low * self._block
+                        view.labels[stream].fields(), sample=start + low * self._block
                     )
                     found.append(
                         Utterance(samples=piece, rate=self._timing.rate, stream=stream, **header)
@@ -132,8 +166,8 @@ class Utterances:
                 spans.append((low, high))
         return spans, True
 
-    def _blocks(self, fir: Reader, layout: Layout, start: int, end: int) -> Real:
-        signals = np.zeros((layout.signals, end - start), np.float32)
-        used = fir.read(self._ring.read, start, end)
+    def _blocks(self, view: View, start: int, end: int) -> Real:
+        signals = np.zeros((view.layout.signals, end - start), np.float32)
+        used = view.reader.read(self._ring.read, start, end)
         signals[: len(used)] = used
         return signals.reshape(len(signals), -1, self._block).swapaxes(0, 1).copy()

@@ -1,17 +1,13 @@
 """The learning path: one step at a time, from the ring to a new masker and news of the talkers."""
 
-from contextlib import suppress
-
-from streambss.audio.ring import Overrun, Ring
+from streambss.audio.ring import Ring
 from streambss.live.masks import state
 from streambss.live.masks.masker import Masker
 from streambss.live.masks.model import MaskModel
-from streambss.live.output import Label
 from streambss.live.timing import Timing
 from streambss.live.update import Filter, Step, Update
-from streambss.live.utterances import Utterances
+from streambss.live.utterances import Utterances, View
 from streambss.live.wiring import Wiring
-from streambss.wire import Utterance
 
 
 class MaskLearner:
@@ -22,8 +18,7 @@ class MaskLearner:
         self._ring, self._timing, self._wiring, self._dereverb = ring, timing, wiring, dereverb
         self.model = self._new_model()
         self.end = 0  # of the input it has seen
-        self._resumed = 0
-        self._utterances: Utterances | None = None
+        self._utterances = Utterances(ring, timing)
         self._published: Masker = self.model.masker
 
     def save(self) -> bytes:
@@ -34,53 +29,32 @@ class MaskLearner:
         return self._update(0)
 
     def restart(self) -> None:
-        old, self.model, self._utterances = self.model.roster, self._new_model(), None
+        old, self.model = self.model.roster, self._new_model()
+        self._utterances.forget()
         self.model.roster.succeed(old)
         self.model.roster.news = old.dismiss("restart")
         self.model.publish()
 
     def step(self, step: Step) -> Update:
-        model, start, gap = self.model, step.end - self._timing.step, step.resumed != self._resumed
-        self.end, self._resumed = step.end, step.resumed
-        masker, labels = model.masker, model.roster.labels
-        holders = {talker.stream or 0: talker for talker in model.roster.seated}
-        if list(step.usable) != model.microphones:
-            model.use(list(step.usable))
-        model.learn(step.end)
+        self.end, before = step.end, self._view
+        if list(step.usable) != self.model.microphones:
+            self.model.use(list(step.usable))
+        self.model.learn(step.end)
         update = self._update(step.end + self._timing.compute)
-        self._utterances = self._utterances if step.utterances else None
-        if step.utterances:
-            utterances = self._utterances = self._utterances or Utterances(
-                self._ring, self._timing, masker.layout, start
-            )
-            with suppress(Overrun):  # then the words are gone, but the masker must still go out
-                staying = model.masker.layout.talkers
-                if leaving := {n for n, t in holders.items() if t.stream != n or n not in staying}:
-                    update.utterances = self._take(masker, labels, leaving)
-                if gap:  # none may span it
-                    utterances.follow(step.resumed, model.masker, model.masker.layout)
-                    update.utterances += self._take(model.masker, update.labels, self._everyone)
-                    utterances.resume(step.resumed)
-                utterances.follow(step.end, model.masker, model.masker.layout)
-                update.utterances += self._take(model.masker, update.labels, set())
+        update.utterances = self._utterances.advance(step, before, self._view)
         return update
 
     def finish(self) -> Update:
         update = self._update(self.end)
-        update.utterances = self._take(self.model.masker, update.labels, self._everyone)
+        update.utterances = self._utterances.finish(self._view)
         return update
 
     @property
-    def _everyone(self) -> set[int]:
-        return set(range(self._wiring.streams))
+    def _view(self) -> View:
+        return View.of(self.model.masker, self.model.masker.layout, self.model.roster)
 
     def _new_model(self) -> MaskModel:
         return MaskModel(self._ring, self._timing, self._wiring, self._dereverb)
-
-    def _take(self, masker: Masker, labels: tuple[Label, ...], ending: set[int]) -> list[Utterance]:
-        if not self._utterances:
-            return []
-        return self._utterances.take(masker, masker.layout, labels, ending, set())
 
     def _update(self, due: int) -> Update:
         roster, masker = self.model.roster, self.model.masker
