@@ -1,8 +1,9 @@
 """Seconds until audio flows: from a start, cold and warm, and from a device's return.
 
-python -m benchmarks.readiness
+python -m benchmarks.readiness [--starts-only]
 """
 
+import argparse
 import json
 import time
 from statistics import median
@@ -27,6 +28,9 @@ def report(name, times_s):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--starts-only", action="store_true", help="leave out the outages")
+    options = parser.parse_args()
     with rig.sound_server() as server, zmq.Context() as context, context.socket(zmq.SUB) as socket:
         socket.rcvtimeo, socket.reconnect_ivl = 300_000, 10
         socket.subscribe(b"audio/0/")
@@ -46,6 +50,8 @@ def main():
 
         report("start, cold cache", [start_s()])
         report("start, warm cache", [start_s() for _ in range(RUNS)])
+        if options.starts_only:
+            return
         with rig.daemon(server, **cache):
             first_frame_s(socket, time.time())
             for name, *outage in [

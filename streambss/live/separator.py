@@ -72,7 +72,7 @@ class Separator:
         self._done = 0  # samples of the ring that the audio path has taken
         self._faults: dict[int, str] = {}  # as last announced
         self._push_silence(self._intake.lead_in)
-        _one_blas_thread()
+        _tune_libraries()
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -204,9 +204,10 @@ class Separator:
 
 
 @cache
-def _one_blas_thread() -> None:
-    """Its matrices are far too small to share out, and idle BLAS threads spin."""
-    threadpool_limits(1, "blas")
+def _tune_libraries() -> None:
+    threadpool_limits(1, "blas")  # the matrices are too small to share out, and idle threads spin
+    # Once glibc has freed a block this large, it reuses smaller ones and need not map them afresh.
+    np.empty(30 << 20, np.uint8)
 
 
 @cache
