@@ -5,6 +5,7 @@ It also has an interpreter lock of its own, so nothing that the daemon does make
 It reports `Absent` until it has `Found` the device, is told the block size, and sends `Block`s.
 """
 
+import pickle
 import sys
 import time
 from contextlib import suppress
@@ -70,7 +71,7 @@ def _capture(orders: Connection, reports: Connection) -> None:
     stream.start()
     while True:
         samples, overflowed = stream.read(block)
-        reports.send((clock(), overflowed, bytes(samples)))
+        reports.send_bytes(pickle.dumps((clock(), overflowed, bytes(samples))))  # `send`, cheaper
 
 
 def negotiate(device: portaudio.InputDevice, request: Request) -> Found:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from streambss.audio.ring import Overrun, Ring
 from streambss.dsp.partitioned import partition
@@ -26,9 +27,11 @@ class Learner:
     back until someone joins that one: the first sound could have been a door."""
 
     def __init__(self, ring: Ring, timing: Timing, wiring: Wiring, dereverb: bool) -> None:
-        self._ring, self._timing, self._wiring, self._dereverb = ring, timing, wiring, dereverb
+        self._ring, self._timing, self._wiring = ring, timing, wiring
+        # Not a method, which in a rival's hands would keep this object from ever being freed.
+        self._blank = partial(Model, ring, timing, wiring, dereverb)
         self.model = self.new_model()
-        self._rivalry = Rivalry(self.model, self.new_model)
+        self._rivalry = Rivalry(self.model, self._blank)
         self.end = 0  # of the input it has seen
         self._resumed = 0
         self._doubt: int | None = None  # the input from here on may not fit the model
@@ -45,7 +48,7 @@ class Learner:
         return self.adopt(state.load(saved, self.new_model()))
 
     def new_model(self, after: Model | None = None) -> Model:
-        model = Model(self._ring, self._timing, self._wiring, self._dereverb)
+        model = self._blank()
         if after:
             model.roster.succeed(after.roster)
             model.filters.update([], model.roster.layout, 0)
@@ -56,7 +59,7 @@ class Learner:
 
     def adopt(self, model: Model) -> Update:
         self.model = self._restored = model
-        self._doubt, self._rivalry = 0, Rivalry(model, self.new_model)
+        self._doubt, self._rivalry = 0, Rivalry(model, self._blank)
         model.locate()
         model.roster.announce()
         update = self._update(0)
@@ -160,7 +163,7 @@ class Learner:
 
     def _replace(self, model: Model, reason: str) -> None:
         model.roster.news[:0] = self.model.roster.dismiss(reason)
-        self._rivalry, self._successor = Rivalry(model, self.new_model), None
+        self._rivalry, self._successor = Rivalry(model, self._blank), None
         model.filters.restart(self.end)
         self.model, self._doubt = model, None
         self._utterances.forget()

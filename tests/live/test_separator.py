@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -78,6 +79,15 @@ def test_each_block_of_input_comes_out_at_once_and_in_its_place_also_after_a_gap
         heard = np.hstack([output.audio[0] for output in outputs])[:3000]
         assert outputs[0].sample == start * 128
         assert signal.correlate(heard, mix[:3000, 0]).argmax() == 2999
+
+
+@pytest.mark.parametrize("speakers", [None, 3])
+def test_a_separator_s_memory_is_freed_without_waiting_for_the_collector(speakers):
+    separator = Separator(2, RATE, speakers=speakers, utterances=True)
+    separator.process(duet()[1][span(0, 3), :2])
+    ring = weakref.ref(separator._ring)
+    del separator
+    assert ring() is None
 
 
 def test_a_learner_in_another_thread_that_keeps_up_changes_nothing():
