@@ -2,22 +2,20 @@
 
 python -m benchmarks.speed          # needs the yardstick's speech, and the `benchmarks` group
 
-Each row runs in a process of its own, with all its threads counted and compilation left out.
+Each file runs in a process of its own, with all its threads counted and compilation left out.
 """
 
 import argparse
 import json
-import resource
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import soundfile as sf
-from scipy import signal
 
+from benchmarks.apart import alone
 from benchmarks.yardstick.scenes import add_options, scenes
 from streambss import Separator
 from streambss.batch import runner
@@ -41,75 +39,84 @@ def nara_step():
     return {"cpu": (time.process_time() - began) / 2}
 
 
-def command(files, **separation):
+def command(file, refined=False, playback=(), **separation):
     """As `streambss separate --method live` does it."""
-    config = load_config(None, {f"separation.{key}": value for key, value in separation.items()})
-    results = []
-    for file in files:
-        with tempfile.TemporaryDirectory() as folder:
-            results.append(runner.run(Job((file,), Path(folder), config, "live")))
-    return {"cpu": sum(r["cpu_seconds"] for r in results) / sum(r["duration_s"] for r in results)}
+    settings = {f"separation.{key}": value for key, value in separation.items()}
+    config = load_config(None, settings | {"array.playback_channels": list(playback)})
+    with tempfile.TemporaryDirectory() as folder:
+        result = runner.run(Job((file,), Path(folder), config, "live", refined=refined))
+    return {"cpu_s": result["cpu_seconds"], "audio_s": result["duration_s"]}
 
 
-def blocks(files):
+def blocks(file):
     """Block by block through the Python API, as the daemon does it, timing the learner apart."""
     warm_up()
-    steps, seconds, cpu = [], 0, 0
-    for file in files:
-        samples, rate = sf.read(file, dtype="float32")
-        separator, began = Separator(samples.shape[1], rate, background=True), time.process_time()
-        for start in range(0, len(samples), rate // 125):
-            separator.process(samples[start : start + rate // 125])
-            if separator.learning_due:
-                before = time.process_time()
-                separator.learn()
-                steps.append(time.process_time() - before)
-        cpu, seconds = cpu + time.process_time() - began, seconds + len(samples) / rate
-    return {"cpu": cpu / seconds, "longest_step_ms": round(1000 * max(steps))}
+    samples, rate = sf.read(file, dtype="float32")
+    separator, began = Separator(samples.shape[1], rate, background=True), time.process_time()
+    longest_s = 0
+    for start in range(0, len(samples), rate // 125):
+        separator.process(samples[start : start + rate // 125])
+        if separator.learning_due:
+            before = time.process_time()
+            separator.learn()
+            longest_s = max(longest_s, time.process_time() - before)
+    figures = {"cpu_s": time.process_time() - began, "audio_s": len(samples) / rate}
+    return figures | {"longest_step_ms": round(1000 * longest_s)}
 
 
-def with_memory(function, *arguments, **options):
-    figures = function(*arguments, **options)
-    return figures | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}
+def reshaped(source, target, mics, rate=16000, repeats=1, gain=1.0):
+    """Evenly spaced microphones of a scene, with a little noise of their own."""
+    from scipy import signal  # not in the measured processes, whose memory it would add to
 
-
-def alone(*arguments, **options):
-    # Forked from a small server process, so that the peak is not this one's.
-    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-        return pool.submit(with_memory, *arguments, **options).result()
-
-
-def reshaped(source, target, mics=6, rate=16000, repeats=1, gain=1.0):
-    """Further microphones are delayed copies with noise of their own."""
     mix = sf.read(source, dtype="float32")[0]
-    wide = np.hstack([np.roll(mix, 3 * n, axis=0) for n in range(3)])[:, :mics] * gain
-    wide += 0.02 * mix.std() * np.random.default_rng(0).standard_normal(wide.shape)
+    noise = 0.01 * mix.std() * np.random.default_rng(0).standard_normal((len(mix), mics))
+    chosen = signal.resample_poly(mix[:, :: mix.shape[1] // mics] * gain + noise, rate, 16000)
     with sf.SoundFile(target, "w", rate, mics, "PCM_24") as file:
         for _ in range(repeats):
-            file.write(signal.resample_poly(wide, rate, 16000))
+            file.write(chosen)
     return [target]
+
+
+def cases(options, scratch):
+    """Each one's name, function, files and settings."""
+
+    def mixes(suite, count=None):
+        return [scene.mix for scene in scenes(suite, options)[:count]]
+
+    overlap = mixes("overlap")
+    yield "overlap", command, overlap, {}
+    yield "overlap, 8 ms", command, overlap, {"latency_ms": 8}
+    yield "overlap, light", command, overlap, {"profile": "light"}
+    if options.short:
+        return
+    yield "overlap, refined", command, overlap, {"refined": True}
+    yield "overlap, Python, 8 ms at a time", blocks, overlap[:3], {}
+    for profile in "full", "light":
+        long = reshaped(overlap[0], scratch, 6, repeats=10)
+        yield f"ten times the length, {profile}", command, long, {"profile": profile}
+    yield "a quiet room", command, reshaped(overlap[0], scratch, 6, gain=0), {}
+    for suite in "solo", "meeting":
+        yield suite, command, mixes(suite, 3), {}
+    yield "echo", command, mixes("echo", 2), {"playback": [6]}
+    for mics, rate in product((2, 4, 8, 16), (16000, 48000)):
+        files = reshaped(mixes("wide", 1)[0], scratch, mics, rate)
+        yield f"{mics} microphones at {rate // 1000} kHz", command, files, {}
+    yield "16 microphones at 48 kHz, light", command, files, {"profile": "light"}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add_options(parser)
-    files = [scene.mix for scene in scenes("overlap", parser.parse_args())]
-    before = alone(nara_step)["cpu"]
-    rows = {
-        "overlap": alone(command, files),
-        "overlap, 2 speakers": alone(command, files, speakers=2),
-        "overlap, 8 ms": alone(command, files, latency_ms=8),
-        "overlap, block by block": alone(blocks, files),
-    }
+    parser.add_argument("--short", action="store_true", help="only the first three rows")
+    options, rows, steps = parser.parse_args(), {}, [alone(nara_step)["cpu"]]
     with tempfile.TemporaryDirectory() as folder:
-        for name, shape in {
-            "ten times the length": {"repeats": 10},
-            "a quiet room": {"gain": 0},
-            "2 microphones": {"mics": 2},
-            "16 microphones at 48 kHz": {"mics": 16, "rate": 48000},
-        }.items():
-            rows[name] = alone(command, reshaped(files[0], Path(folder, "mix.wav"), **shape))
-    nara = min(before, alone(nara_step)["cpu"])
+        for name, function, files, settings in cases(options, Path(folder, "mix.wav")):
+            runs = [alone(function, file, **settings) for file in files]
+            cpu = sum(run.pop("cpu_s") for run in runs) / sum(run.pop("audio_s") for run in runs)
+            rows[name] = {"cpu": cpu} | {key: max(run[key] for run in runs) for key in runs[0]}
+            if len(rows) % 4 == 1:
+                steps.append(alone(nara_step)["cpu"])
+    nara = np.median([*steps, alone(nara_step)["cpu"]])
     print(json.dumps({"case": "nara_wpe's online step", "cpu": round(nara, 3)}))
     for name, row in rows.items():
         ratio = {"cpu": round(row["cpu"], 4), "times_faster": round(nara / row["cpu"], 1)}

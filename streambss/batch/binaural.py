@@ -68,7 +68,7 @@ def masked(spectra: Complex, masks: Real) -> Complex:
     estimates: Complex = masks.swapaxes(0, 1) * spectra[:, ears]
     for k in np.flatnonzero(ears):
         shape = covariance(spectra[:, (0, ears[k])], masks[k])
-        estimates[:, k] *= direct_path(shape, slice(None))[1, 0]
+        estimates[:, k] *= direct_path(shape, slice(None), shape.shape[2])[1, 0]
     return estimates
 
 

@@ -45,7 +45,7 @@ class Dereverberator:
         )
         sums = covariance(spectra, weights, [*predictor.lags, 0])
         self.memory.add(Sum(sums, stretch.seconds), stretch.shares)
-        total = self.memory.total({t: RESTING for t in stretch.talkers if t.resting})
+        total = self.memory.total({t: RESTING for t in stretch.talkers if t.resting}, sums)
         seconds = self.memory.seconds
         self._solve(total, min(seconds, stretch.youngest_s + OTHERS_WORTH * seconds))
 

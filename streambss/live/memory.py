@@ -27,7 +27,7 @@ def _blend(total: Real, kept: float, part: Real, share: float) -> None:
 
 def blend(total: Sum, kept: float, part: Sum, share: float) -> Sum:
     """kept x total + share x part, in one pass over memory, which overwrites `total`."""
-    if not total.seconds:
+    if total is NOTHING:
         return Sum(
             (part.matrices.view(np.float32) * np.float32(share)).view(np.complex64),
             share * part.seconds,
@@ -66,10 +66,11 @@ class Memory:
         self._add(sums, *self._recent)
         return sums
 
-    def total(self, weights: Shares = MappingProxyType({})) -> Sum:
-        total = NOTHING
-        for owner, own in self.sums.items():
-            total = blend(total, 1, own, weights.get(owner, 1))
+    def total(self, weights: Shares = MappingProxyType({}), spare: Complex | None = None) -> Sum:
+        """Into `spare`, if there is an array to spare: fresh memory costs more than the sum."""
+        total = NOTHING if spare is None else Sum(spare, 0.0)
+        for n, (owner, own) in enumerate(self.sums.items()):
+            total = blend(total, n > 0, own, weights.get(owner, 1))
         return total
 
     def keep(self, owners: Sequence[Hashable]) -> None:

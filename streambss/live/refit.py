@@ -38,18 +38,18 @@ def masked_beams(signals: Real, activity: Real, rate: int, reference: int) -> Fi
 
 def _masks(spectra: Complex, priors: Real) -> Real:
     """Fricatives come at other times than the vowels that the priors follow, so the top of the
-    band can go to the wrong talker. Half way, the delays that were found below put it right."""
+    band can go to the wrong talker. It joins half way, by the delays that were found below it."""
 
-    def fitted(masks: Real, rounds: int) -> cacg.Mixture:
+    def fitted(spectra: Complex, masks: Real, rounds: int) -> cacg.Mixture:
         return next(islice(cacg.steps(spectra, masks, POOLED_BINS), rounds - 1, None))
 
-    first = fitted(priors[..., None].copy(), FIRST_ROUNDS)
     if len(priors) == 2:  # one talker and the noise
-        return fitted(first.masks, LAST_ROUNDS).masks
+        return fitted(spectra, priors[..., None], FIRST_ROUNDS + LAST_ROUNDS).masks
     low, high = (hz * FRAME_MS // 1000 for hz in TRUSTED_HZ)
-    unit, masks = cacg.directions(spectra[..., high:]), first.masks
-    pull = PULL / max(1, spectra.shape[1] - 1)
-    paths = [direct_path(shape, slice(low, high))[..., high:] for shape in first.shapes[:-1]]
-    odds = np.exp(pull * np.stack([quadratic(unit, path) for path in paths]))
-    masks[:-1, :, high:] = (1 - masks[-1, :, high:]) * odds / odds.sum(axis=0)
-    return fitted(masks, LAST_ROUNDS).masks
+    first = fitted(spectra[..., :high], priors[..., None], FIRST_ROUNDS)
+    unit, bins = cacg.directions(spectra[..., high:]), spectra.shape[2]
+    paths = [direct_path(shape, slice(low, high), bins)[..., high:] for shape in first.shapes[:-1]]
+    odds = np.exp(PULL / max(1, spectra.shape[1] - 1) * quadratic(unit, np.stack(paths)))
+    noise = np.broadcast_to(first.priors[-1, :, None], odds.shape[1:])
+    top = np.concatenate([(1 - noise) * odds / odds.sum(axis=0), noise[None]])
+    return fitted(spectra, np.concatenate([first.masks, top], axis=2), LAST_ROUNDS).masks

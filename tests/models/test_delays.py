@@ -10,4 +10,5 @@ def test_delays_from_the_low_bins_give_the_phases_of_the_high_ones():
     heard = path + 0.3 * rng.standard_normal((1, 3, 513, 2)).view(complex)[..., 0]
     heard[..., 224:] = heard[:, ::-1, 224:]
     expected = covariance(path) - np.eye(3)[..., None]
-    np.testing.assert_allclose(direct_path(covariance(heard), slice(20, 224)), expected, atol=0.4)
+    found = direct_path(covariance(heard), slice(20, 224), 513)
+    np.testing.assert_allclose(found, expected, atol=0.4)
