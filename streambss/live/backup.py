@@ -24,16 +24,20 @@ class Backup:
         self._stages = self._copy((filters.dereverberator, filters.demixer))
 
     def suits(self, filters: Filters, seated: list[Talker]) -> bool:
-        """Not if the talkers have changed, or most of what is known of them came later."""
+        """Not if someone new has come, or most of what is known of them came later."""
         enough_s = min(SCANT_S, filters.demixer.memory.seconds / 4)
-        return seated == self._seated and self._seconds >= enough_s
+        return set(seated) <= set(self._seated) and self._seconds >= enough_s
 
-    def restore(self, census: Census, filters: Filters) -> None:
-        """Into parts that have been regrouped to its microphones, and have the same talkers."""
+    def restore(self, census: Census, filters: Filters, seated: list[Talker]) -> None:
+        """Into parts that have been regrouped to its microphones. A fault can pass for a talker
+        until it is noticed, so there may be fewer now."""
         census.listener.background = self._background.copy()
         for place in census.places:
             place.settled = self._places.get(place, place.settled).copy()
         filters.dereverberator, filters.demixer = self._copy(self._stages)
+        filters.demixer.arrange(list(seated))
+        if filters.dereverberator:
+            filters.dereverberator.memory.keep(seated)
 
     def _copy(self, part: Part) -> Part:
         """All but the talkers, who are known by identity."""

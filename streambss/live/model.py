@@ -125,7 +125,7 @@ class Model:
             backup = Backup(self.census, filters, self.roster.seated)
         elif set(step.usable) & set(backup.microphones) - set(filters.microphones):
             self._regroup(backup.microphones, start)
-            backup.restore(self.census, filters)
+            backup.restore(self.census, filters, self.roster.seated)
             if not filters.canceller:  # which cannot go back
                 steps = (start - max(self._forgotten, step.resumed)) // size
                 first -= size * min(max(steps, 0), CLEAN_STEPS)
