@@ -14,4 +14,8 @@ def alone(function, *arguments, **options):
 
 def _with_memory(function, *arguments, **options):
     figures = function(*arguments, **options)
-    return figures | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}
+    peaks = (
+        resource.getrusage(who).ru_maxrss
+        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
+    return figures | {"peak_mb": max(peaks) // 1024}

@@ -7,6 +7,8 @@ Each file runs in a process of its own, with all its threads counted and compila
 
 import argparse
 import json
+import subprocess
+import sys
 import tempfile
 import time
 from itertools import product
@@ -17,11 +19,6 @@ import soundfile as sf
 
 from benchmarks.apart import alone
 from benchmarks.yardstick.scenes import add_options, scenes
-from streambss import Separator
-from streambss.batch import runner
-from streambss.batch.method import Job
-from streambss.config import load_config
-from streambss.live.separator import warm_up
 
 
 def nara_step():
@@ -39,17 +36,19 @@ def nara_step():
     return {"cpu": (time.process_time() - began) / 2}
 
 
-def command(file, refined=False, playback=(), **separation):
-    """As `streambss separate --method live` does it."""
-    settings = {f"separation.{key}": value for key, value in separation.items()}
-    config = load_config(None, settings | {"array.playback_channels": list(playback)})
+def command(file, *options):
+    """`streambss separate --method live`, by its own account."""
     with tempfile.TemporaryDirectory() as folder:
-        result = runner.run(Job((file,), Path(folder), config, "live", refined=refined))
+        words = sys.executable, "-m", "streambss", "separate", file, "-o", folder, *options
+        subprocess.run([*words, "--method", "live"], check=True, capture_output=True)
+        result = json.loads(Path(folder, "result.json").read_text())
     return {"cpu_s": result["cpu_seconds"], "audio_s": result["duration_s"]}
 
 
 def blocks(file):
     """Block by block through the Python API, as the daemon does it, timing the learner apart."""
+    from streambss.live.separator import Separator, warm_up
+
     warm_up()
     samples, rate = sf.read(file, dtype="float32")
     separator, began = Separator(samples.shape[1], rate, background=True), time.process_time()
@@ -84,24 +83,25 @@ def cases(options, scratch):
         return [scene.mix for scene in scenes(suite, options)[:count]]
 
     overlap = mixes("overlap")
-    yield "overlap", command, overlap, {}
-    yield "overlap, 8 ms", command, overlap, {"latency_ms": 8}
-    yield "overlap, light", command, overlap, {"profile": "light"}
+    yield "overlap", command, overlap, []
+    yield "overlap, 8 ms", command, overlap, ["--latency-ms", "8"]
+    yield "overlap, light", command, overlap, ["--profile", "light"]
     if options.short:
         return
-    yield "overlap, refined", command, overlap, {"refined": True}
-    yield "overlap, Python, 8 ms at a time", blocks, overlap[:3], {}
+    yield "overlap, refined", command, overlap, ["--refined"]
+    yield "overlap, Python, 8 ms at a time", blocks, overlap[:3], []
     for profile in "full", "light":
         long = reshaped(overlap[0], scratch, 6, repeats=10)
-        yield f"ten times the length, {profile}", command, long, {"profile": profile}
-    yield "a quiet room", command, reshaped(overlap[0], scratch, 6, gain=0), {}
+        yield f"ten times the length, {profile}", command, long, ["--profile", profile]
+    yield "a quiet room", command, reshaped(overlap[0], scratch, 6, gain=0), []
     for suite in "solo", "meeting":
-        yield suite, command, mixes(suite, 3), {}
-    yield "echo", command, mixes("echo", 2), {"playback": [6]}
+        yield suite, command, mixes(suite, 3), []
+    (config := scratch.with_suffix(".yaml")).write_text("array: {playback_channels: [6]}")
+    yield "echo", command, mixes("echo", 2), ["--config", config]
     for mics, rate in product((2, 4, 8, 16), (16000, 48000)):
         files = reshaped(mixes("wide", 1)[0], scratch, mics, rate)
-        yield f"{mics} microphones at {rate // 1000} kHz", command, files, {}
-    yield "16 microphones at 48 kHz, light", command, files, {"profile": "light"}
+        yield f"{mics} microphones at {rate // 1000} kHz", command, files, []
+    yield "16 microphones at 48 kHz, light", command, files, ["--profile", "light"]
 
 
 def main():
@@ -111,7 +111,7 @@ def main():
     options, rows, steps = parser.parse_args(), {}, [alone(nara_step)["cpu"]]
     with tempfile.TemporaryDirectory() as folder:
         for name, function, files, settings in cases(options, Path(folder, "mix.wav")):
-            runs = [alone(function, file, **settings) for file in files]
+            runs = [alone(function, file, *settings) for file in files]
             cpu = sum(run.pop("cpu_s") for run in runs) / sum(run.pop("audio_s") for run in runs)
             rows[name] = {"cpu": cpu} | {key: max(run[key] for run in runs) for key in runs[0]}
             if len(rows) % 4 == 1:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -52,6 +52,7 @@ class SeparationConfig(Section):
     )  # the most; None: 4, or as many as microphones
     latency_ms: float = Field(default=16, ge=8, le=2000)
     dereverb: bool = True
+    profile: Literal["full", "light"] = "full"
 
 
 class InputConfig(Section):

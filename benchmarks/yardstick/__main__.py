@@ -23,7 +23,7 @@ def measure(scene: Scene, options: argparse.Namespace) -> dict:
         return score(scene, scene.read("dry"), options.wer)
     if options.method == "microphone":
         return score(scene, scene.read()[[0] * len(scene.facts["words"])], options.wer)
-    overrides = separation(options.speakers, options.latency_ms, options.dereverb)
+    overrides = separation(options.speakers, options.latency_ms, options.dereverb, options.profile)
     config = load_config(None, overrides | {f"array.{k}": v for k, v in scene.array.items()})
     with tempfile.TemporaryDirectory() as folder:
         job = Job(
@@ -56,6 +56,7 @@ def main() -> None:
     parser.add_argument("--speakers", type=int)
     parser.add_argument("--latency-ms", type=float)
     parser.add_argument("--dereverb", action=argparse.BooleanOptionalAction)
+    parser.add_argument("--profile")
     parser.add_argument("--bootstrap", type=int, default=0, metavar="B")
     parser.add_argument("--refined", action="store_true")
     parser.add_argument("--wer", action="store_true", help="also run the recogniser")

@@ -45,6 +45,9 @@ LatencyMs = Annotated[
 Dereverb = Annotated[
     bool | None, Option("--dereverb/--no-dereverb", help="Remove reverberation (the default).")
 ]
+Profile = Annotated[
+    str | None, Option("--profile", metavar="full|light", help="light spares a small board's CPU.")
+]
 Raw = Annotated[
     str | None,
     Option(
@@ -79,11 +82,12 @@ def capture(
 
 
 def separation(
-    speakers: int | None, latency_ms: float | None, dereverb: bool | None
+    speakers: int | None, latency_ms: float | None, dereverb: bool | None, profile: str | None
 ) -> dict[str, object]:
     """These options as overrides for `load_config`."""
     return {
         "separation.speakers": speakers,
         "separation.latency_ms": latency_ms,
         "separation.dereverb": dereverb,
+        "separation.profile": profile,
     }

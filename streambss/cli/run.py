@@ -38,6 +38,7 @@ def command(
     speakers: options.Speakers = None,
     latency_ms: options.LatencyMs = None,
     dereverb: options.Dereverb = None,
+    profile: options.Profile = None,
     bind: Annotated[
         str | None, Option(metavar="ENDPOINT", help="ipc:///PATH or tcp://HOST:PORT.")
     ] = None,
@@ -71,7 +72,7 @@ def command(
     if not 0 <= speed <= 1000:
         raise InputError(f"--speed is {speed:g}; give 0 to 1000")
     overrides = options.capture(preset, device, channels, rate, recording, raw, wait_for_device)
-    overrides |= options.separation(speakers, latency_ms, dereverb) | {
+    overrides |= options.separation(speakers, latency_ms, dereverb, profile) | {
         "input.receive": receive,
         "input.sender_keys": sender_keys and sender_keys.absolute(),
         "dashboard.enabled": dashboard or None,

@@ -37,6 +37,7 @@ def command(
     config_file: options.ConfigFile = None,
     preset: options.Preset = None,
     dereverb: options.Dereverb = None,
+    profile: options.Profile = None,
     bootstrap: Annotated[
         int,
         Option(
@@ -76,12 +77,13 @@ def command(
     from streambss.cli.console import exit_on, start_logging
     from streambss.config import load_config
 
-    overrides = options.separation(speakers, latency_ms, dereverb) | {"preset": preset}
+    overrides = options.separation(speakers, latency_ms, dereverb, profile) | {"preset": preset}
     config = load_config(config_file, overrides)
     if not inputs and not list_file:
         raise InputError("there is no input; name a recording, a folder or a --list")
-    if latency_ms is not None and method != "live":
-        raise InputError("--latency-ms is for --method live; add that, or leave it out")
+    for option, value in ("--latency-ms", latency_ms), ("--profile", profile):
+        if value is not None and method != "live":
+            raise InputError(f"{option} is for --method live; add that, or leave it out")
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is not a folder; choose another with -o")
     if jobs is not None and not 1 <= jobs <= 1024:

@@ -41,7 +41,7 @@ class Filters:
         self.lag = self.canceller.lead if self.canceller else 0  # of `listen`
         self._start = 0  # of the input that is not in the demixer's memory yet
         self._seen = 0  # the same for the dereverberator, which takes everything at once
-        self._schedule = Schedule()
+        self._schedule = Schedule(wiring.light)
         self._compose()
         self._design()
 

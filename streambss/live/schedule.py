@@ -12,7 +12,8 @@ TURN_STEPS = 12  # of silence, after which a talker's speech is a new turn
 class Schedule:
     """It goes by each talker's seconds of speech, so silence costs nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, light: bool) -> None:
+        self._patience = 2 if light else 1
         self.talkers: list[Talker] = []
         self.eager = False  # whether the speech since the last fit is too new to pass over
         self._began: dict[Talker, float] = {}
@@ -39,7 +40,7 @@ class Schedule:
     @property
     def fit_due(self) -> bool:
         return self._new_turn() or any(
-            t.speech_s - s > min(GROWTH * (s - self._began[t]), LONGEST_WAIT_S)
+            t.speech_s - s > self._patience * min(GROWTH * (s - self._began[t]), LONGEST_WAIT_S)
             for t, s in self._fitted.items()
         )
 

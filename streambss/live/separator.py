@@ -3,7 +3,7 @@
 from collections import deque
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,16 +44,21 @@ class Separator:
         speakers: int | None = None,
         latency_ms: float = 16,
         dereverb: bool = True,
+        profile: Literal["full", "light"] = "full",
         array: ArrayConfig | None = None,
         utterances: bool = False,
         background: bool = False,
     ) -> None:
         try:
-            SeparationConfig(speakers=speakers, latency_ms=latency_ms, dereverb=dereverb)
+            SeparationConfig(
+                speakers=speakers, latency_ms=latency_ms, dereverb=dereverb, profile=profile
+            )
         except ValidationError as error:
             problem = error.errors()[0]
             raise InputError(f"{problem['loc'][0]}: {problem['msg'].lower()}") from None
         self.wiring = Wiring.of(channels, rate, speakers, array or ArrayConfig())
+        if profile == "light":
+            self.wiring = self.wiring.lightened()
         self.channels, self.input_rate = channels, rate
         self.rate, self.streams = self.wiring.rate, self.wiring.streams
         self.utterances = utterances

@@ -1,6 +1,6 @@
 """What each input channel is, checked against the engine's limits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from streambss.config import ArrayConfig
 from streambss.errors import InputError
@@ -9,6 +9,7 @@ MICROPHONES = range(2, 17)
 MOST_PLAYBACK = 2
 RATES = range(8000, 96001)
 USUAL_SPEAKERS = 4
+LIGHT_MICROPHONES = 4
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Wiring:
     playback: list[int]
     streams: int
     array: ArrayConfig
+    light: bool = False
 
     @classmethod
     def of(cls, channels: int, rate: int, speakers: int | None, array: ArrayConfig) -> "Wiring":
@@ -57,6 +59,18 @@ class Wiring:
                 " remove a seat or raise separation.speakers"
             )
         return cls(8000 if rate == 8000 else 16000, microphones, playback, streams, array)
+
+    def lightened(self) -> "Wiring":
+        """For the `light` profile: a few microphones, spread evenly over the list."""
+        mics, positions = len(self.microphones), self.array.positions_m
+        count = min(mics, max(LIGHT_MICROPHONES, self.streams))
+        kept = [n * mics // count for n in range(count)]
+        array = self.array.model_copy(
+            update={"positions_m": positions and [positions[n] for n in kept]}
+        )
+        return replace(
+            self, microphones=[self.microphones[n] for n in kept], array=array, light=True
+        )
 
     @property
     def by_masks(self) -> bool:

@@ -217,3 +217,15 @@ def test_nothing_is_left_to_compile_after_warming_up():
 def test_transposed_samples_are_refused():
     with pytest.raises(InputError, match=r"expected \(samples, 6\)"):
         Separator(6, RATE).process(np.zeros((6, 100)))
+
+
+def test_the_light_profile_separates_and_locates_with_four_microphones():
+    dry, mix = duet()
+    mix = mix.copy()
+    mix[:, [2, 5]] = np.nan
+    separator = Separator(6, RATE, profile="light", array=ArrayConfig(positions_m=room.POSITIONS_M))
+    result = separate(mix, separator)
+    assert not result.told("channel_fault")
+    for stream, track in enumerate(dry):
+        assert result.sdr(track, stream, 10) > 12
+        assert abs(separator.labels[stream].azimuth_deg - room.AZIMUTHS_DEG[stream]) < 10
