@@ -17,8 +17,9 @@ from streambss.dsp.stft import Stft
 
 FRAME_MS, HOP_MS = 16, 8
 POOLED_FRAMES = 5  # vote together
-ABOVE_FLOOR, ABOVE_TAIL = 8.0, 2.0  # only such points are direct sound
-LOWEST_HZ, HIGHEST = 300, 0.94  # the second of all the bins: above it resamplers cut
+ABOVE_FLOOR, ABOVE_TAIL = 8.0, 1.3  # only such points are direct sound
+LOWEST_HZ = 450  # under it, even diffuse sound seems to come from straight ahead
+HIGHEST = 0.94  # of the bins; above it resamplers cut
 REACH_MS, STEPS = 3, 4  # microphones up to a metre apart; delays tried per sample
 CHANCE, CERTAIN = 2.7, 4.2  # a correlation's peak, in deviations, for no vote and a whole one
 LEVEL_DB = 6.0  # counts as much as a sample of delay,
@@ -28,7 +29,7 @@ CLAIMED, NEAR = 2.5, 4.5  # blurs within which a vote is a talker's own, or may 
 TRIED = 128  # votes, at most, as the centre of one more talker
 # A talker needs two or three syllables' votes, and more than strays and reflections get: a share
 # of the votes that the others win within half a second of theirs.
-LEAST_VOTES, REFLECTED, STRAYED, COMPANY_FRAMES = 7.0, 0.02, 0.05, 62
+LEAST_VOTES, REFLECTED, STRAYED, COMPANY_FRAMES = 8.0, 0.02, 0.05, 62
 PIECE = 256  # frames at a time
 
 
@@ -57,9 +58,7 @@ class Voter:
         self.stft = stft = Stft.of(rate, FRAME_MS, HOP_MS)
         self.frames = 0  # heard so far
         bins, reach = np.arange(stft.bins), REACH_MS * rate // 1000 * STEPS
-        used = (bins * 1000 > LOWEST_HZ * FRAME_MS) & (bins < HIGHEST * stft.bins)
-        # Low down, even diffuse sound seems to come from straight ahead.
-        self._ramp = (np.minimum(2 * bins / stft.bins, 1) * used).astype(np.float32)
+        self._used = (bins * 1000 > LOWEST_HZ * FRAME_MS) & (bins < HIGHEST * stft.bins)
         self._delays = np.arange(-reach, reach + 1, dtype=np.float32) / STEPS
         turns = np.exp(-2j * np.pi / stft.size * np.outer(self._delays, bins))
         self._turns = turns.astype(np.complex64).view(np.float32).T
@@ -87,9 +86,9 @@ class Voter:
         level = powers.sum(axis=1)
         floor, tail = self._levels.follow(level)
         excess = level - np.maximum(ABOVE_FLOOR * (floor + noise), ABOVE_TAIL * tail)
-        weights = (np.maximum(excess, 0) / level * self._ramp)[:, None]
         phases = spectra * (1 / np.sqrt(powers))
         cross = phases * phases[:, :1].conj()
+        weights = (np.maximum(excess, 0) / level * self._used)[:, None]
         in_phase = weights * np.square(np.square(np.maximum(cross.real, 0)))
         sums = np.empty((len(spectra), *self._past.shape[1:]), np.float32)
         sums[..., 0], sums[..., 2] = np.vecdot(weights, weights), in_phase.sum(axis=2)
@@ -119,11 +118,11 @@ def owners(known: Real, votes: Votes) -> NDArray[np.intp]:
     return np.asarray(np.vstack([distances(known, votes.bearings), unclaimed]).argmin(axis=0))
 
 
-def newcomer(known: Real, votes: Votes, doubt: float = 1.0) -> Real | None:
+def newcomer(known: Real, votes: Votes) -> Real | None:
     """The bearing that most of the unclaimed votes are for, if they prove a talker."""
     claimed = owners(known, votes) < len(known)
     free, others = votes[~claimed], votes[claimed]
-    if free.weights.sum() < doubt * LEAST_VOTES:
+    if free.weights.sum() < LEAST_VOTES:
         return None
     tried = free.bearings[:: len(free.weights) // TRIED + 1]
     support = np.exp(-np.square(distances(tried, free.bearings)) / 2) * free.weights
@@ -133,20 +132,17 @@ def newcomer(known: Real, votes: Votes, doubt: float = 1.0) -> Real | None:
     before, after = (np.searchsorted(own, others.frames + n * COMPANY_FRAMES) for n in (-1, 1))
     near = distances(known, bearing[None]).min(initial=np.inf) < NEAR
     needed = LEAST_VOTES + (REFLECTED + near * STRAYED) * others.weights[after > before].sum()
-    return bearing if best.sum() >= needed * (1 if near else doubt) else None
+    return bearing if best.sum() >= needed else None
 
 
-def find(signals: Real, rate: int, most: int, expected: int = 0) -> Real:
-    """The bearings in a whole recording, clearest first. Half the proof will do for as many as
-    are `expected`."""
+def find(signals: Real, rate: int, most: int) -> Real:
+    """The bearings in a whole recording, clearest first."""
     voter, votes = Voter(len(signals), rate), Votes.none(len(signals))
     stft = voter.stft
     for start in range(0, signals.shape[1] - stft.size + 1, PIECE * stft.hop):
         votes += voter.hear(signals[:, start : start + PIECE * stft.hop + stft.overlap])
     known = votes.bearings[:0]
-    while len(known) < most:
-        if (new := newcomer(known, votes, 0.5 if len(known) < expected else 1)) is None:
-            break
+    while len(known) < most and (new := newcomer(known, votes)) is not None:
         known = np.concatenate([known, new[None]])
     return known
 

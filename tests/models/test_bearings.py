@@ -47,7 +47,7 @@ def test_a_room_adds_no_talkers_and_keeps_their_directions(talkers):
 def test_nobody_is_found_in_silence_or_steady_noise(length):
     noise = np.random.default_rng(0).standard_normal(length, np.float32)
     for signals in np.zeros((2, length), np.float32), np.stack([noise, np.roll(noise, 3)]):
-        assert not len(bearings.find(signals, RATE, 8, expected=3))
+        assert not len(bearings.find(signals, RATE, 8))
 
 
 def test_distance_goes_by_the_differences_between_known_microphones():

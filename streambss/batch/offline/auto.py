@@ -35,8 +35,8 @@ def split(signals: Real, rate: int, speakers: int | None, dereverb: bool) -> Spl
     """Everyone is separated, even if fewer `speakers` are wanted: by linear filters, as channel 0
     hears them, or by masks if they are too many for that."""
     mics = len(signals)
-    expected = speakers if speakers and speakers > mics else 0
-    if expected and len(bearings := crowd.find(signals, rate, expected)):
+    expected = (speakers or 0) > mics
+    if expected and len(bearings := crowd.find(signals, rate)):
         return _by_masks(signals, rate, bearings, dereverb)
     spread = signals[np.arange(SEARCHED) * mics // SEARCHED] if mics > SEARCHED else signals
     talkers = _rough(spread, rate, dereverb)

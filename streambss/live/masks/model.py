@@ -17,7 +17,6 @@ from streambss.live.wiring import Wiring
 from streambss.models.bearings import direct_shapes
 from streambss.models.direction import direction
 
-EXPECTED = 0.7  # of the usual proof will do for a newcomer, while a stream is free
 LOCATING_BINS, LOCATING_STEPS = 65, 10  # of the direct sound; between renewals of a direction
 
 
@@ -96,8 +95,7 @@ class MaskModel:
         if self._canceller and echo is not None:
             echo *= np.float32(self._canceller.miss**0.5)
         voted = poll.hear(signals, echo)
-        doubt = EXPECTED if len(poll.places) < self.wiring.streams else 1
-        if voted and (bearing := poll.search(doubt)) is not None:
+        if voted and (bearing := poll.search()) is not None:
             if self._canceller and self._canceller.relearn_if_stale(end):
                 poll.use(self.microphones)  # the votes were the loudspeaker's
             else:

@@ -53,9 +53,9 @@ class Poll:
                 self._credit(spot, votes[owners == n])
         return len(owners) > 0
 
-    def search(self, doubt: float) -> Real | None:
+    def search(self) -> Real | None:
         """The bearing of one more place, if the votes prove it."""
-        return bearings.newcomer(self.known, self._votes, doubt)
+        return bearings.newcomer(self.known, self._votes)
 
     def admit(self, found: Real) -> Spot:
         bearing = np.full((2, self._mics), np.nan, np.float32)
