@@ -25,7 +25,7 @@ CHANCE, CERTAIN = 2.7, 4.2  # a correlation's peak, in deviations, for no vote a
 LEVEL_DB = 6.0  # counts as much as a sample of delay,
 COINCIDENT = 0.7  # but only at delays under this: behind a head it changes with every sound
 BLUR, SPREAD = 0.35, 0.04  # of one talker's votes: at no delay, and more for each sample of it
-CLAIMED, NEAR = 2.5, 4.5  # blurs within which a vote is a talker's own, or may have strayed
+CLAIMED, NEAR = 2.5, 5.0  # blurs within which a vote is a talker's own, or may have strayed
 TRIED = 128  # votes, at most, as the centre of one more talker
 # A talker needs two or three syllables' votes, and more than strays and reflections get: a share
 # of the votes that the others win within half a second of theirs.
@@ -130,9 +130,15 @@ def newcomer(known: Real, votes: Votes) -> Real | None:
     bearing = np.average(free.bearings, axis=0, weights=best).astype(np.float32)
     own = free.frames[best > 0.2 * free.weights]
     before, after = (np.searchsorted(own, others.frames + n * COMPANY_FRAMES) for n in (-1, 1))
-    near = distances(known, bearing[None]).min(initial=np.inf) < NEAR
+    near = distances(known, bearing[None]).min(initial=np.inf) < NEAR or _crossed(known, bearing)
     needed = LEAST_VOTES + (REFLECTED + near * STRAYED) * others.weights[after > before].sum()
     return bearing if best.sum() >= needed else None
+
+
+def _crossed(known: Real, bearing: Real) -> bool:
+    """Whether each of its delays is some known talker's, as in votes cast by two at once."""
+    misses = known[:, 0] - bearing[0]
+    return bool((np.abs(misses[:, 1:] - misses[:, :1]) < CLAIMED * BLUR).any(axis=0).all())
 
 
 def find(signals: Real, rate: int, most: int) -> Real:
@@ -156,10 +162,13 @@ def nearest(bearing: Real) -> int:
 
 
 def direct_shapes(bearings: Real, bins: int) -> Complex:
-    """The covariance of each one's direct sound: (bearings, microphones, microphones, bins)."""
+    """The covariance of each one's direct sound: (bearings, microphones, microphones, bins).
+    Where a bearing is unknown, the sound is taken to be unrelated to the rest."""
     delays, levels = bearings[:, 0, :, None], bearings[:, 1, :, None]
-    gains = np.nan_to_num(10 ** (LEVEL_DB / 20 * levels))
-    gains /= np.sqrt(np.square(gains).mean(axis=1, keepdims=True) + TINY)
-    angles = np.nan_to_num(delays) * np.linspace(0, np.pi, bins, dtype=np.float32)
+    gains = 10 ** (LEVEL_DB / 20 * np.nan_to_num(levels))
+    gains /= np.sqrt(np.square(gains).mean(axis=1, keepdims=True))
+    angles = delays * np.linspace(0, np.pi, bins, dtype=np.float32)
     steering = gains * (np.cos(angles) - 1j * np.sin(angles))
-    return np.asarray(steering.conj()[:, :, None] * steering[:, None])
+    shapes: Complex = np.nan_to_num(steering.conj()[:, :, None] * steering[:, None])
+    shapes[:, range(gains.shape[1]), range(gains.shape[1])] = np.square(gains)
+    return shapes

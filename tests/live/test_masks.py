@@ -131,6 +131,7 @@ def test_a_third_microphone_may_come_late():
     mix[span(0, 7), 2] = 0
     result = separate(mix, speakers=4)
     assert result.told("joined", "speaker") == [0, 1, 2]
+    assert result.told("channel_ok") and not result.told("moved")
     assert worst(dry, result.audio, 12) > 5
 
 

@@ -51,6 +51,8 @@ class Poll:
             spot.history[:-count], spot.history[-count:] = spot.history[count:], 0
             if (owners == n).any():
                 self._credit(spot, votes[owners == n])
+                if np.isnan(self.known[n]).any():
+                    self._complete(spot, self._own(n))
         return len(owners) > 0
 
     def search(self) -> Real | None:
@@ -61,7 +63,7 @@ class Poll:
         bearing = np.full((2, self._mics), np.nan, np.float32)
         bearing[:, self._microphones] = found
         self.places.append(spot := Spot(bearing, bearings.nearest(bearing)))
-        own = self._votes[bearings.owners(self.known, self._votes) == len(self.places) - 1]
+        own = self._own(len(self.places) - 1)
         own = own[own.frames >= self.voter.frames - HISTORY_FRAMES]
         spot.history[own.frames - self.voter.frames] = HEARD * own.weights
         return spot
@@ -78,7 +80,20 @@ class Poll:
         weight = float(votes.weights.sum())
         spot.votes = min(spot.votes, MEMORY) + weight
         old = spot.bearing[:, self._microphones]
-        new = np.average(votes.bearings, axis=0, weights=votes.weights)
-        new += np.nanmean(old - new, axis=1, keepdims=True)  # only differences count
-        moved = old + weight / spot.votes * (new - old)
-        spot.bearing[:, self._microphones] = np.where(np.isnan(old), new, moved)
+        new = _beside(old, np.average(votes.bearings, axis=0, weights=votes.weights))
+        spot.bearing[:, self._microphones] = old + weight / spot.votes * (new - old)
+
+    def _complete(self, spot: Spot, votes: Votes) -> None:
+        """At microphones that were out when it was found. One vote may be far off there."""
+        if votes.weights.sum() >= 2 * bearings.LEAST_VOTES:
+            old = spot.bearing[:, self._microphones]
+            new = _beside(old, np.median(votes.bearings, axis=0))
+            spot.bearing[:, self._microphones] = np.where(np.isnan(old), new, old)
+
+    def _own(self, place: int) -> Votes:
+        return self._votes[bearings.owners(self.known, self._votes) == place]
+
+
+def _beside(old: Real, new: Real) -> Real:
+    """Only differences between microphones count, so one bearing can be shifted onto another."""
+    return np.asarray(new + np.nanmean(old - new, axis=1, keepdims=True))
