@@ -36,7 +36,7 @@ CLEAR_MARGIN = 0.08  # someone silent wins a frame now and then, but by less tha
 MEMORY_FRAMES = 600.0  # of a place's own speech; more would lose someone who sways
 LOUDSPEAKER_KEPT = 0.9  # of its sums at each step, as the prediction of its echo improves
 LEAST_ONSETS = 2.0  # of a frame's bins, for it to be speech at all
-LEAST_SPEECH_S = 0.1
+LEAST_SPEECH_S = 0.14  # a newcomer's filter from less would harm the others
 LEAST_CONTRAST_DB = 4.5  # speech falls back between syllables; a fan that starts does not
 CONTRAST_FRAMES = 50
 
