@@ -75,7 +75,8 @@ def test_a_reload_takes_a_good_configuration_and_survives_a_bad_one(start, mix_f
     (config := tmp_path / "room.yaml").write_text("separation: {speakers: 2}")
     daemon = start("--input", mix_file, "-c", config)
     daemon.next("status/", streams=2)
-    for refusals, bad in enumerate(["separation: {speekers: 3}", "separation: {speakers: 7}"], 1):
+    misspelt, unfitting = "separation: {speekers: 3}", "array: {playback_channels: [6]}"
+    for refusals, bad in enumerate([misspelt, unfitting], 1):
         config.write_text(bad)
         daemon.process.send_signal(signal.SIGHUP)
         daemon.until(lambda n=refusals: daemon.log.count("keeping the old configuration") == n)
