@@ -17,8 +17,6 @@ from streambss.live.wiring import Wiring
 from streambss.models.signature import Echo
 
 HELD_STEPS = 8  # are kept out of memory, since a newcomer may yet be found in them
-HELD_S = 3.0  # of a newcomer's speech is weighed afresh by each fit,
-FEW_MICROPHONES = 4  # and twice that with these, whose first filters leak more and cost less
 LONGEST_STEPS, SAMPLE_STEPS = 48, 24  # that one fit takes in, when it is eager and otherwise
 DEREVERB_AFTER_S = 1.5  # of speech; with less, caution leaves hardly any filter
 # After this much of a lone talker's speech, their filter is half microphone and half learnt:
@@ -41,7 +39,7 @@ class Filters:
         self.lag = self.canceller.lead if self.canceller else 0  # of `listen`
         self._start = 0  # of the input that is not in the demixer's memory yet
         self._seen = 0  # the same for the dereverberator, which takes everything at once
-        self._schedule = Schedule(wiring.light)
+        self._schedule = Schedule(wiring)
         self._compose()
         self._design()
 
@@ -132,10 +130,9 @@ class Filters:
         return stretch
 
     def _fit(self, stretch: Stretch) -> None:
-        held_s = HELD_S * (2 if len(self.microphones) <= FEW_MICROPHONES else 1)
         held = HELD_STEPS  # or, for someone young, all their speech
         for talker, heard in zip(stretch.talkers, stretch.heard, strict=True):
-            if talker.speech_s < held_s and heard[-HELD_STEPS:].any():
+            if talker.speech_s < self._schedule.held_s and heard[-HELD_STEPS:].any():
                 since = len(stretch) - int(heard.argmax()) + 2
                 held = max(held, min(since, LONGEST_STEPS - HELD_STEPS))
 

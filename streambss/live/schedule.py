@@ -1,19 +1,24 @@
 """When the filters are fitted: often while there is something new to learn, and then seldom."""
 
 from streambss.live.talker import Talker
+from streambss.live.wiring import Wiring
 
 GROWTH, LONGEST_WAIT_S = 0.5, 15.0  # fit when someone has been heard for this much longer
 # The mask model joins every fit at first, then each doubling, and then one now and again.
 FRESH_S, REFITTED_S, REFIT_WAIT_S = 3.0, 8.0, 60.0
 KNOWN_S = 5.0  # of a talker's speech, all of which is learnt; of what follows a sample will do
+HELD_S = 3.0  # of it is weighed afresh by each fit
+FEW_MICROPHONES, SLOW_S = 4, (6.0, 12.0)  # their filters settle later, and cost less: held, known
 TURN_STEPS = 12  # of silence, after which a talker's speech is a new turn
 
 
 class Schedule:
     """It goes by each talker's seconds of speech, so silence costs nothing."""
 
-    def __init__(self, light: bool) -> None:
-        self._patience = 2 if light else 1
+    def __init__(self, wiring: Wiring) -> None:
+        self._patience = 2 if wiring.light else 1
+        few = len(wiring.microphones) <= FEW_MICROPHONES and not wiring.light
+        self.held_s, self._known_s = SLOW_S if few else (HELD_S, KNOWN_S)
         self.talkers: list[Talker] = []
         self.eager = False  # whether the speech since the last fit is too new to pass over
         self._began: dict[Talker, float] = {}
@@ -34,7 +39,7 @@ class Schedule:
         self._began = {t: t.speech_s for t in self.talkers}
 
     def advance(self, surprised: bool) -> None:
-        new = any(t.speech_s - s < KNOWN_S and not t.silent_s for t, s in self._began.items())
+        new = any(t.speech_s - s < self._known_s and not t.silent_s for t, s in self._began.items())
         self.eager |= surprised or new
 
     @property
