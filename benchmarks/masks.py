@@ -64,7 +64,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add_options(parser)
     options = parser.parse_args()
-    vars(options).update(speakers=3, latency_ms=None, refined=False, wer=False, bootstrap=0)
+    vars(options).update(speakers=3, latency_ms=None, profile=None)
+    vars(options).update(refined=False, wer=False, bootstrap=0)
     for options.method, suite in ("auto", "binaural"), ("live", "binaural_long"):
         for name, (patch, options.dereverb) in VARIANTS.items():
             if (options.method, name) != ("auto", "bagged"):
