@@ -8,6 +8,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from streambss.audio.files import Recording
 from streambss.batch.method import Job, Speaker
 from streambss.batch.results.tracks import Track, track_name
@@ -28,6 +30,8 @@ class Live:
 
     def prepare(self) -> None:
         warm_up()
+        # Once glibc has freed a block this large, it reuses smaller ones and maps fewer afresh.
+        np.empty(30 << 20, np.uint8)
 
     def separate(self, folder: Path, advance: Callable[[float], None]) -> list[Speaker]:
         separator, recording = self._separator, self._recording

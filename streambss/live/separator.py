@@ -77,7 +77,7 @@ class Separator:
         self._done = 0  # samples of the ring that the audio path has taken
         self._faults: dict[int, str] = {}  # as last announced
         self._push_silence(self._intake.lead_in)
-        _tune_libraries()
+        _one_blas_thread()
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -209,10 +209,9 @@ class Separator:
 
 
 @cache
-def _tune_libraries() -> None:
-    threadpool_limits(1, "blas")  # the matrices are too small to share out, and idle threads spin
-    # Once glibc has freed a block this large, it reuses smaller ones and need not map them afresh.
-    np.empty(30 << 20, np.uint8)
+def _one_blas_thread() -> None:
+    """Its matrices are far too small to share out, and idle BLAS threads spin."""
+    threadpool_limits(1, "blas")
 
 
 @cache
