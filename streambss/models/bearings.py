@@ -30,6 +30,7 @@ TRIED = 128  # votes, at most, as the centre of one more talker
 # A talker needs two or three syllables' votes, and more than strays and reflections get: a share
 # of the votes that the others win within half a second of theirs.
 LEAST_VOTES, REFLECTED, STRAYED, COMPANY_FRAMES = 8.0, 0.02, 0.05, 62
+UNLIKELY = 3.0  # times that, or a strong reflection could take a talker's stream
 PIECE = 256  # frames at a time
 
 
@@ -118,7 +119,7 @@ def owners(known: Real, votes: Votes) -> NDArray[np.intp]:
     return np.asarray(np.vstack([distances(known, votes.bearings), unclaimed]).argmin(axis=0))
 
 
-def newcomer(known: Real, votes: Votes) -> Real | None:
+def newcomer(known: Real, votes: Votes, caution: float = 1) -> Real | None:
     """The bearing that most of the unclaimed votes are for, if they prove a talker."""
     claimed = owners(known, votes) < len(known)
     free, others = votes[~claimed], votes[claimed]
@@ -132,7 +133,7 @@ def newcomer(known: Real, votes: Votes) -> Real | None:
     before, after = (np.searchsorted(own, others.frames + n * COMPANY_FRAMES) for n in (-1, 1))
     near = distances(known, bearing[None]).min(initial=np.inf) < NEAR or _crossed(known, bearing)
     needed = LEAST_VOTES + (REFLECTED + near * STRAYED) * others.weights[after > before].sum()
-    return bearing if best.sum() >= needed else None
+    return bearing if best.sum() >= caution * needed else None
 
 
 def _crossed(known: Real, bearing: Real) -> bool:
@@ -141,14 +142,17 @@ def _crossed(known: Real, bearing: Real) -> bool:
     return bool((np.abs(misses[:, 1:] - misses[:, :1]) < CLAIMED * BLUR).any(axis=0).all())
 
 
-def find(signals: Real, rate: int, most: int) -> Real:
-    """The bearings in a whole recording, clearest first."""
+def find(signals: Real, rate: int, most: int, likely: int | None = None) -> Real:
+    """The bearings in a whole recording, clearest first. Any past the `likely` need more proof."""
     voter, votes = Voter(len(signals), rate), Votes.none(len(signals))
     stft = voter.stft
     for start in range(0, signals.shape[1] - stft.size + 1, PIECE * stft.hop):
         votes += voter.hear(signals[:, start : start + PIECE * stft.hop + stft.overlap])
     known = votes.bearings[:0]
-    while len(known) < most and (new := newcomer(known, votes)) is not None:
+    while len(known) < most:
+        caution = UNLIKELY if len(known) >= (likely or most) else 1
+        if (new := newcomer(known, votes, caution)) is None:
+            break
         known = np.concatenate([known, new[None]])
     return known
 

@@ -43,6 +43,15 @@ def test_a_room_adds_no_talkers_and_keeps_their_directions(talkers):
     assert found == pytest.approx(sorted(room.AZIMUTHS_DEG[:talkers]), abs=6)
 
 
+def test_a_few_stray_sounds_are_no_talker_if_one_more_is_unlikely():
+    mix = placed([[0, -5], [0, 0], [0, 5]], np.ones((3, 2)))
+    click = np.random.default_rng(1).standard_normal(600, np.float32) * 30 * mix.std()
+    for start in RATE, 5 * RATE:
+        mix[0, start:][:600] += click
+        mix[1, start + 12 :][:600] += click
+    assert [len(bearings.find(mix, RATE, 8, likely)) for likely in (None, 3, 1)] == [4, 3, 3]
+
+
 @pytest.mark.parametrize("length", [0, 100, 5 * RATE])
 def test_nobody_is_found_in_silence_or_steady_noise(length):
     noise = np.random.default_rng(0).standard_normal(length, np.float32)

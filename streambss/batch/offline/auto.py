@@ -36,14 +36,14 @@ def split(signals: Real, rate: int, speakers: int | None, dereverb: bool) -> Spl
     hears them, or by masks if they are too many for that."""
     mics = len(signals)
     expected = (speakers or 0) > mics
-    if expected and len(bearings := crowd.find(signals, rate)):
+    if expected and len(bearings := crowd.find(signals, rate, speakers)):
         return _by_masks(signals, rate, bearings, dereverb)
     spread = signals[np.arange(SEARCHED) * mics // SEARCHED] if mics > SEARCHED else signals
     talkers = _rough(spread, rate, dereverb)
     if mics > SEARCHED and len(talkers) >= CROWD:
         talkers = _rough(signals, rate, dereverb)
     full = not expected and len(talkers) >= mics - 1  # a fan may have taken the last microphone
-    if full and len(bearings := crowd.find(signals, rate)) > len(talkers):
+    if full and len(bearings := crowd.find(signals, rate, speakers)) > len(talkers):
         return _by_masks(signals, rate, bearings, dereverb)
     if not len(talkers):
         return Split.of(talkers, signals, rate)

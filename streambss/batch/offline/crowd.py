@@ -13,11 +13,11 @@ FRAME_MS, HOP_MS = 128, 32  # 0.9 dB better than the live mode's 64 ms
 ITERATIONS, WIENER_ROUNDS = 12, 2  # twice as many of either gain under 0.2 dB
 
 
-def find(signals: Real, rate: int) -> Real:
+def find(signals: Real, rate: int, speakers: int | None) -> Real:
     """The talkers' bearings, or none if they leave a microphone to spare."""
     if len(signals) < 2:
         return signals[:0]
-    found = bearings.find(signals, rate, MOST_TALKERS)
+    found = bearings.find(signals, rate, MOST_TALKERS, speakers)
     return found if len(found) >= len(signals) else found[:0]
 
 
