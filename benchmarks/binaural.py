@@ -7,6 +7,7 @@ import argparse
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from streambss.batch.bootstrap import Bootstrap
 from streambss.demo.score import match, sdr
 from streambss.dsp.stft import Stft
 from streambss.dsp.whole import analyse, synthesise
+from streambss.models import messl, phat
 from streambss.models.bagging import Bag, Original
 from streambss.models.surrogates import surrogate
 
@@ -83,6 +85,13 @@ class Mixture:
         return both[:, optimize.linear_sum_assignment(overlap, maximize=True)[1]]
 
 
+def weaken() -> None:
+    """Take from MESSL what makes it stable: the onsets in its histogram, the tied bins of its
+    first rounds, and the low weight of faint points."""
+    phat.MEMORY, messl.WIDTHS = 1.0, (1,) * len(messl.WIDTHS)
+    messl.reliability = partial(messl.reliability, faint=0)
+
+
 def bars(sdrs: dict, options: argparse.Namespace) -> dict[str, np.ndarray]:
     """Figure 1's four methods, each (angles, mixtures)."""
     bagged = f"{options.method} --bootstrap {options.bootstrap}"
@@ -140,9 +149,12 @@ def main() -> None:
     parser.add_argument("--method", choices=binaural.FITS, default="alinaghi", help="to bootstrap")
     parser.add_argument("--bootstrap", type=int, default=500, metavar="B")
     parser.add_argument("--cold", type=int, default=0, metavar="B", help="also fit so many afresh")
+    parser.add_argument("--weakened", action="store_true", help="with a less stable MESSL")
     parser.add_argument("--jobs", type=int, help="threads; one per core if not given")
     parser.add_argument("--figure", type=Path, default=Path("binaural-sdr.png"))
     options = parser.parse_args()
+    if options.weakened:
+        weaken()
     found = defaultdict(list)
     with threadpool_limits(1):
         for angle in MASKER_ANGLES_DEG:
