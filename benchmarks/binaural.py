@@ -22,20 +22,19 @@ from streambss.batch.bootstrap import Bootstrap
 from streambss.demo.score import match, sdr
 from streambss.dsp.stft import Stft
 from streambss.dsp.whole import analyse, synthesise
-from streambss.models import messl, phat
+from streambss.models import messl, phat, surrogates
 from streambss.models.bagging import Bag, Original
-from streambss.models.surrogates import surrogate
 
 TALKERS = 3
 SIZES = 1, 2, 5, 10, 20, 50, 100, 200, 500
 PAPERS_GAINS = 0.60, 0.31, 0.23, 0.18, 1.19
 NEIGHBOURHOOD = 1, 3, 19  # about a surrogate's own resolution: 30 ms and 300 Hz
 
-KEPT, BLURRED = "Both (`--bootstrap`)", "No surrogates: blurred masks"
+BLURRED = "No surrogates: blurred masks"
 READINGS = {
     "Mean parameters (10)": Bag.by_parameters,
     "Mean masks (11)": lambda bag, spectra: bag.masks,
-    KEPT: Bag.by_both,
+    "Both": Bag.by_both,
 }
 
 
@@ -78,16 +77,16 @@ class Mixture:
     def cold(self, method: str, own, number: int):
         """A fit to a surrogate from its own start: its masks for the recording and for the
         surrogate, in the order of the recording's own."""
-        drawn = surrogate(self.signals, self.rate, np.random.default_rng((0, number)))
+        drawn = surrogates.surrogate(self.signals, self.rate, np.random.default_rng((0, number)))
         model, masks = binaural.FITS[method](analyse(self.stft, drawn), self.rate, TALKERS)
         both = np.stack([model.masks(self.spectra), masks])
         overlap = np.einsum("jtf,ktf->jk", own[:TALKERS], both[0, :TALKERS])
         return both[:, optimize.linear_sum_assignment(overlap, maximize=True)[1]]
 
 
-def weaken() -> None:
-    """Take from MESSL what makes it stable: the onsets in its histogram, the tied bins of its
-    first rounds, and the low weight of faint points."""
+def strip() -> None:
+    """Take from MESSL what the paper does not mention: the onsets in its histogram, the tied bins
+    of its first rounds, and the low weight of faint points."""
     phat.MEMORY, messl.WIDTHS = 1.0, (1,) * len(messl.WIDTHS)
     messl.reliability = partial(messl.reliability, faint=0)
 
@@ -95,7 +94,8 @@ def weaken() -> None:
 def bars(sdrs: dict, options: argparse.Namespace) -> dict[str, np.ndarray]:
     """Figure 1's four methods, each (angles, mixtures)."""
     bagged = f"{options.method} --bootstrap {options.bootstrap}"
-    return {name: sdrs[name] for name in binaural.FITS} | {bagged: sdrs[KEPT, options.bootstrap]}
+    [kept] = (name for name, way in READINGS.items() if way is binaural.AVERAGES[options.method])
+    return {name: sdrs[name] for name in binaural.FITS} | {bagged: sdrs[kept, options.bootstrap]}
 
 
 def print_tables(sdrs: dict, options: argparse.Namespace) -> None:
@@ -113,12 +113,14 @@ def print_tables(sdrs: dict, options: argparse.Namespace) -> None:
         row(f"`{name}`", *values.mean(axis=1), values.mean())
 
     bagged = {key: values for key, values in sdrs.items() if isinstance(key, tuple)}
-    head("Gain, dB", "B", *angles, "All", "Paired t-test, p")
+    head("Gain, dB", "B", *angles, "All", "Paired t-test, p", "By utterances, p")
     for (name, size), values in bagged.items():
         if name not in READINGS or size == options.bootstrap:
-            gains, test = values - plain, stats.ttest_rel(values, plain, axis=None)
-            row(name, size or "", *gains.mean(axis=1), gains.mean(), f"{test.pvalue:.2g}")
-    row("The paper's", 500, *PAPERS_GAINS, np.mean(PAPERS_GAINS), "0.0073")
+            gains = values - plain
+            tests = [stats.ttest_1samp(each, 0) for each in (gains.ravel(), gains.mean(axis=0))]
+            chances = [f"{test.pvalue:.2g}" for test in tests]
+            row(name, size or "", *gains.mean(axis=1), gains.mean(), *chances)
+    row("The paper's", 500, *PAPERS_GAINS, np.mean(PAPERS_GAINS), "0.0073", "")
 
 
 def draw(sdrs: dict, options: argparse.Namespace) -> None:
@@ -128,13 +130,12 @@ def draw(sdrs: dict, options: argparse.Namespace) -> None:
         places, errors = np.add(MASKER_ANGLES_DEG, 3 * n - 4.5), stats.sem(values, axis=1)
         left.bar(places, values.mean(axis=1), 3, yerr=errors, label=name)
     left.set(xlabel="maskers' angle, degrees", ylabel="target's SDR, dB", xticks=MASKER_ANGLES_DEG)
-    left.margins(y=0.3)
+    left.margins(y=0.2)
     left.legend(loc="upper left", fontsize="small", ncols=2)
     sizes = [size for size in SIZES if size < options.bootstrap] + [options.bootstrap]
     for name in READINGS:
         gains = np.array([(sdrs[name, size] - sdrs[options.method]).ravel() for size in sizes])
-        label = name.replace("`", "")
-        right.errorbar(sizes, gains.mean(axis=1), stats.sem(gains, axis=1), label=label)
+        right.errorbar(sizes, gains.mean(axis=1), stats.sem(gains, axis=1), label=name)
         print(f"{name}, by B:", dict(zip(sizes, gains.mean(axis=1).round(2).tolist(), strict=True)))
     right.axhline(0, color="grey", linestyle=":")
     right.set(xlabel="B", ylabel=f"gain over {options.method}, dB", xscale="log")
@@ -149,12 +150,14 @@ def main() -> None:
     parser.add_argument("--method", choices=binaural.FITS, default="alinaghi", help="to bootstrap")
     parser.add_argument("--bootstrap", type=int, default=500, metavar="B")
     parser.add_argument("--cold", type=int, default=0, metavar="B", help="also fit so many afresh")
-    parser.add_argument("--weakened", action="store_true", help="with a less stable MESSL")
+    parser.add_argument("--bare", action="store_true", help="without our additions to MESSL")
+    parser.add_argument("--tapers", type=int, default=surrogates.TAPERS)
     parser.add_argument("--jobs", type=int, help="threads; one per core if not given")
     parser.add_argument("--figure", type=Path, default=Path("binaural-sdr.png"))
     options = parser.parse_args()
-    if options.weakened:
-        weaken()
+    surrogates.TAPERS = options.tapers
+    if options.bare:
+        strip()
     found = defaultdict(list)
     with threadpool_limits(1):
         for angle in MASKER_ANGLES_DEG:

@@ -14,7 +14,7 @@ from streambss.dsp.linalg import covariance, power
 from streambss.dsp.stft import Stft
 from streambss.dsp.whole import analyse, synthesise
 from streambss.models import extraction, messl, phat, sawada
-from streambss.models.bagging import Model, Original
+from streambss.models.bagging import Bag, Model, Original
 from streambss.models.delays import direct_path
 
 SIZES_MS = 64, 16  # MESSL's 1024/256 at 16 kHz
@@ -42,6 +42,8 @@ FITS: dict[str, Fit] = {
     "messl": lambda spectra, rate, talkers: _from_delays(spectra, rate, talkers, joint=False),
     "alinaghi": lambda spectra, rate, talkers: _from_delays(spectra, rate, talkers, joint=True),
 }
+# The way of averaging the bootstrap's fits that gives each the best SDR.
+AVERAGES = {"sawada": Bag.by_parameters, "messl": Bag.by_parameters, "alinaghi": Bag.by_both}
 
 
 def separate(
@@ -52,7 +54,8 @@ def separate(
     spectra = analyse(stft, signals)
     model, masks = FITS[method](spectra, rate, talkers)
     if bootstrap.fits:
-        masks = bootstrap.bag(Original(signals, rate, stft, model, masks)).by_both(spectra)
+        bag = bootstrap.bag(Original(signals, rate, stft, model, masks))
+        masks = AVERAGES[method](bag, spectra)
     if isinstance(model, messl.Messl):
         masks = masks[:-1]  # the garbage source's
     return synthesise(stft, masked(spectra, masks), signals.shape[1])
