@@ -11,7 +11,7 @@ from streambss.dsp.stft import Stft
 from streambss.dsp.whole import analyse
 from streambss.models.surrogates import surrogate
 
-WARM_ROUNDS = 2  # of EM on a surrogate, from the recording's own fit; 8 give the same SDR
+WARM_ROUNDS = 2  # of EM on a surrogate, from the recording's own fit; more give the same SDR
 
 
 class Model(Protocol):
