@@ -95,7 +95,12 @@ class Filters:
         self.restart(start)
 
     def update(
-        self, talkers: list[Talker], layout: Layout, end: int, surprised: bool = False
+        self,
+        talkers: list[Talker],
+        layout: Layout,
+        end: int,
+        surprised: bool = False,
+        misses: tuple[float, float] = (0, 0),
     ) -> None:
         """Fit the stages if there is enough new to learn from."""
         schedule, changed, self.layout = self._schedule, layout != self.layout, layout
@@ -106,12 +111,15 @@ class Filters:
             if self.dereverberator:
                 self.dereverberator.memory.keep(list(talkers))
                 self._compose()
-        schedule.advance(surprised)
-        due, most = changed or schedule.fit_due, LONGEST_STEPS if schedule.eager else SAMPLE_STEPS
+        schedule.advance(surprised, misses)
+        urgent, due = changed or schedule.new_turn, schedule.fit_due
+        most = LONGEST_STEPS if schedule.eager else SAMPLE_STEPS
         full = end - self._start >= most * self._timing.step
-        if due or (full and (schedule.eager or schedule.refit_owed)):
+        if urgent or due or (full and (schedule.eager or schedule.refit_owed)):
             stretch = self._unlearnt(talkers, end, most)
-            if stretch.heard.any() and (due or len(stretch) == most):
+            if stretch.heard.any() and (
+                urgent or len(stretch) == most or (due and stretch.telling)
+            ):
                 self._fit(stretch)
                 changed = True
         if changed:
@@ -132,7 +140,7 @@ class Filters:
     def _fit(self, stretch: Stretch) -> None:
         held = HELD_STEPS  # or, for someone young, all their speech
         for talker, heard in zip(stretch.talkers, stretch.heard, strict=True):
-            if talker.speech_s < self._schedule.held_s and heard[-HELD_STEPS:].any():
+            if talker.speech_s < self._schedule.pace.held_s and heard[-HELD_STEPS:].any():
                 since = len(stretch) - int(heard.argmax()) + 2
                 held = max(held, min(since, LONGEST_STEPS - HELD_STEPS))
 

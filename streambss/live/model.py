@@ -74,7 +74,9 @@ class Model:
                 roster.admit(self.census.admit(candidate))
         self.locate()
         roster.advance()
-        self.filters.update(roster.seated, roster.layout, end, surprise > SHOCK)
+        self.filters.update(
+            roster.seated, roster.layout, end, surprise > SHOCK, self.misses if sounding else (0, 0)
+        )
 
     def locate(self) -> None:
         census = self.census

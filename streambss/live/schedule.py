@@ -1,31 +1,56 @@
 """When the filters are fitted: often while there is something new to learn, and then seldom."""
 
+from dataclasses import dataclass
+
+import numpy as np
+
 from streambss.live.talker import Talker
 from streambss.live.wiring import Wiring
 
-GROWTH, LONGEST_WAIT_S = 0.5, 15.0  # fit when someone has been heard for this much longer
-# The mask model joins every fit at first, then each doubling, and then one now and again.
-FRESH_S, REFITTED_S, REFIT_WAIT_S = 3.0, 8.0, 60.0
-KNOWN_S = 5.0  # of a talker's speech, all of which is learnt; of what follows a sample will do
-HELD_S = 3.0  # of it is weighed afresh by each fit
-FEW_MICROPHONES, SLOW_S = 4, (6.0, 12.0)  # their filters settle later, and cost less: held, known
+REFIT_WAIT_S = 60.0
 TURN_STEPS = 12  # of silence, after which a talker's speech is a new turn
+# Filters that miss this share of the onsets may be stuck: the mask model tries again so often.
+POOR, JUDGED_STEPS, RETRY_S = 0.25, 16, 3.0
+FEW_MICROPHONES = 4
+
+
+@dataclass(frozen=True)
+class Pace:
+    """In seconds of a talker's own speech, so that silence costs nothing."""
+
+    growth: float = 0.5  # fit when they have been heard for this much longer,
+    longest_wait_s: float = 15.0  # or for so many more seconds
+    held_s: float = 3.0  # up to here, each fit weighs all their speech afresh
+    known_s: float = 5.0  # up to here all of it is learnt, and from then on a sample
+    fresh_s: float = 3.0  # up to here the mask model joins every fit,
+    refitted_s: float = 8.0  # and up to here one at each doubling
+
+    def fit_wait_s(self, heard_s: float) -> float:
+        return min(self.growth * heard_s, self.longest_wait_s)
+
+    def refit_wait_s(self, heard_s: float) -> float:
+        if heard_s < self.fresh_s:
+            return 0.8 * self.growth * heard_s
+        return heard_s if heard_s < self.refitted_s else REFIT_WAIT_S
+
+
+USUAL, LIGHT = Pace(), Pace(growth=1.0, longest_wait_s=30.0)
+# With few microphones, or an echo that is still being learnt, the first filters leak for longer.
+CAREFUL = Pace(held_s=6.0, known_s=12.0, fresh_s=12.0, refitted_s=20.0)
 
 
 class Schedule:
-    """It goes by each talker's seconds of speech, so silence costs nothing."""
-
     def __init__(self, wiring: Wiring) -> None:
-        self._patience = 2 if wiring.light else 1
-        few = len(wiring.microphones) <= FEW_MICROPHONES and not wiring.light
-        self.held_s, self._known_s = SLOW_S if few else (HELD_S, KNOWN_S)
+        hard = wiring.playback or len(wiring.microphones) <= FEW_MICROPHONES
+        self.pace = LIGHT if wiring.light else CAREFUL if hard else USUAL
         self.talkers: list[Talker] = []
         self.eager = False  # whether the speech since the last fit is too new to pass over
-        self._began: dict[Talker, float] = {}
+        self.refit_owed = False  # it was due at the last fit, which had too little speech for it
+        self._began: dict[Talker, float] = {}  # each one's `speech_s` at that event
         self._fitted: dict[Talker, float] = {}
         self._refitted: dict[Talker, float] = {}
-        self.refit_owed = False  # it was due at the last fit, which had too little speech for it
         self._resting: set[Talker] = set()
+        self._missed = np.zeros(3)  # since the last fit: onsets missed, onsets, and steps with any
 
     def arrange(self, talkers: list[Talker]) -> None:
         self.talkers = talkers
@@ -38,21 +63,25 @@ class Schedule:
         """The microphones have changed, so all that is heard next is new."""
         self._began = {t: t.speech_s for t in self.talkers}
 
-    def advance(self, surprised: bool) -> None:
-        new = any(t.speech_s - s < self._known_s and not t.silent_s for t, s in self._began.items())
-        self.eager |= surprised or new
+    def advance(self, surprised: bool, misses: tuple[float, float]) -> None:
+        """`misses` are the step's onsets that did not reach their talker's stream, and all."""
+        self._missed += (*misses, misses[1] > 0)
+        heard_s = [t.speech_s - s for t, s in self._began.items() if not t.silent_s]
+        self.eager |= surprised or self._struggling or any(s < self.pace.known_s for s in heard_s)
 
     @property
     def fit_due(self) -> bool:
-        return self._new_turn() or any(
-            t.speech_s - s > self._patience * min(GROWTH * (s - self._began[t]), LONGEST_WAIT_S)
+        return any(
+            t.speech_s - s > self.pace.fit_wait_s(s - self._began[t])
             for t, s in self._fitted.items()
         )
 
     @property
     def refit_due(self) -> bool:
+        most_s = RETRY_S if self._struggling else REFIT_WAIT_S
         return any(
-            t.speech_s - s > _refit_wait_s(s - self._began[t]) for t, s in self._refitted.items()
+            t.speech_s - s > min(self.pace.refit_wait_s(s - self._began[t]), most_s)
+            for t, s in self._refitted.items()
         )
 
     def done(self, refit: bool) -> None:
@@ -60,17 +89,18 @@ class Schedule:
         self._refitted = dict(self._fitted) if refit else self._refitted
         self._resting = {t for t in self.talkers if t.resting}
         self.refit_owed = not refit and self.refit_due
+        self._missed[:] = 0
 
-    def _new_turn(self) -> bool:
+    @property
+    def _struggling(self) -> bool:
+        missed, onsets, steps = self._missed.tolist()
+        return bool(steps >= JUDGED_STEPS and missed > POOR * onsets)
+
+    @property
+    def new_turn(self) -> bool:
         """The dereverberator favours those who are not resting, so it needs to know."""
         return (
             len(self.talkers) > 1
             and self._resting != {t for t in self.talkers if t.resting}
             and any(t.heard(TURN_STEPS).argmax() == TURN_STEPS - 1 for t in self.talkers)
         )
-
-
-def _refit_wait_s(heard_s: float) -> float:
-    if heard_s < FRESH_S:
-        return 0.8 * GROWTH * heard_s
-    return heard_s if heard_s < REFITTED_S else REFIT_WAIT_S

@@ -58,7 +58,7 @@ class Stretch:
 
     @property
     def telling(self) -> bool:
-        """Whether a fresh estimate from it alone could stand beside what is known."""
+        """Whether it has enough speech to stand beside what is known."""
         return bool(self.heard.any(axis=0).sum() * STEP_S >= min(TELLING_S, self.youngest_s / 2))
 
     @property

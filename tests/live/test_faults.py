@@ -105,7 +105,7 @@ def test_long_digital_silence_leaves_no_trace():
         silence = separator.process(np.zeros((48 * RATE, 6))).audio
         assert not silence[:, RATE:].any()
     result = Result([*outputs, separator.process(mix[span(22)]), separator.flush()])
-    assert quality(result, 22.5) > healthy() - 1.5
+    assert quality(result, 22.5) > quality(separate(mix), 22.5) - 1.5
 
 
 def test_channels_that_rotate_on_reopening_are_put_back():
