@@ -46,8 +46,9 @@ class Live:
                 self._take(separator.process(samples), tracks)
                 advance(len(samples) / recording.rate)
             self._take(separator.flush(), tracks)
-            for track in tracks:
-                track.finish()
+            for speaker, track in zip(self._speakers, tracks, strict=True):
+                if speaker.speaker_ids or not speaker.stream:
+                    track.finish()
         for speaker in self._speakers[1:]:
             if not speaker.speaker_ids:
                 (folder / speaker.file).unlink()
@@ -59,7 +60,8 @@ class Live:
                 tracks[utterance.stream].write(utterance.sample, utterance.samples)
         else:
             for track, samples in zip(tracks, output.audio, strict=True):
-                track.write(output.sample, samples)
+                if samples.any():  # a stream that stays silent is never written
+                    track.write(output.sample, samples)
         for event in output.events:
             if event.type == "joined":
                 known = self._speakers[event.details["stream"]].speaker_ids

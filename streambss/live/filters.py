@@ -17,7 +17,7 @@ from streambss.live.wiring import Wiring
 from streambss.models.signature import Echo
 
 HELD_STEPS = 8  # are kept out of memory, since a newcomer may yet be found in them
-LONGEST_STEPS, SAMPLE_STEPS = 48, 24  # that one fit takes in, when it is eager and otherwise
+LONGEST_STEPS, SAMPLE_STEPS = 48, 18  # that one fit takes in, when it is eager and otherwise
 DEREVERB_AFTER_S = 1.5  # of speech; with less, caution leaves hardly any filter
 # After this much of a lone talker's speech, their filter is half microphone and half learnt:
 TRUST_S = 1.0, 3.0  # as the gate sees it, and as it is heard

@@ -27,7 +27,7 @@ USUAL_REMAINDER = 0.08  # its share of an onset by a known talker, at most
 SURPRISE = 40.0  # onsets' worth of remainder beyond that, to set off a search
 SHOCK = 100.0  # and to brook no delay, in searching or in fitting
 SURPRISE_STEPS = 4
-FAMILIAR, SEARCH_STEPS = 0.15, 2  # after a search that finds less novelty, the next waits so long
+FAMILIAR, SEARCH_STEPS = 0.15, 3  # after a search that finds less novelty, the next waits so long
 CLEAN_STEPS = 24  # a microphone has been sound for longer than this when it returns
 AT_ONCE = 2  # talkers; sound that is spread over more filters belongs to none of them
 SETTLING_S = 1.5  # until a newcomer's filter works, their own speech looks like one more stranger's
@@ -66,7 +66,9 @@ class Model:
         roster, surprise = self.roster, sum(self._strange)
         forming = any(t.speech_s < FORMING_S and not t.silent_s for t in roster.talkers)
         wanted = surprise > SHOCK or (end >= self._next_search and (forming or surprise > SURPRISE))
-        if sounding and wanted and not (surprise > SURPRISE and self.filters.echo_escaped(end)):
+        if sounding and self._settling:
+            self.census.refresh()
+        elif sounding and wanted and not (surprise > SURPRISE and self.filters.echo_escaped(end)):
             candidate = self.census.search()
             if not candidate or candidate.novelty < FAMILIAR:
                 self._next_search = end + SEARCH_STEPS * self._timing.step
@@ -173,10 +175,12 @@ class Model:
         signals = fir.apply(np.pad(signals, ((0, 0), (0, fir.lead))))[: self.wiring.streams + 1]
         return _parts(power(listener.stft.analyse(signals)[..., listener.band]))
 
-    def _is_newcomer(self, candidate: Candidate, end: int) -> bool:
+    @property
+    def _settling(self) -> bool:
         talkers = self.roster.talkers
-        if len(talkers) > 1 and talkers[-1].speech_s + talkers[-1].silent_s < SETTLING_S:
-            return False
+        return len(talkers) > 1 and talkers[-1].speech_s + talkers[-1].silent_s < SETTLING_S
+
+    def _is_newcomer(self, candidate: Candidate, end: int) -> bool:
         needed = [
             share
             for novelty, strength, share in NEWCOMERS

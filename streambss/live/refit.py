@@ -17,7 +17,7 @@ from streambss.models.delays import direct_path
 
 FRAME_MS, HOP_MS = 64, 32  # masks need frames in which speech is sparse
 FIRST_ROUNDS = 2  # of EM; enough, because the census has already said who spoke when
-LAST_ROUNDS = 2
+LAST_ROUNDS = 1
 POOLED_BINS = 5
 TRUSTED_HZ = 300, 3500  # where the census's timing tells talkers apart
 PULL = 10.0  # of the direct path on the masks, in nepers

@@ -18,7 +18,7 @@ FEW_MICROPHONES = 4
 class Pace:
     """In seconds of a talker's own speech, so that silence costs nothing."""
 
-    growth: float = 0.5  # fit when they have been heard for this much longer,
+    growth: float = 0.6  # fit when they have been heard for this much longer,
     longest_wait_s: float = 15.0  # or for so many more seconds
     held_s: float = 3.0  # up to here, each fit weighs all their speech afresh
     known_s: float = 5.0  # up to here all of it is learnt, and from then on a sample
@@ -36,7 +36,7 @@ class Pace:
 
 USUAL, LIGHT = Pace(), Pace(growth=1.0, longest_wait_s=30.0)
 # With few microphones, or an echo that is still being learnt, the first filters leak for longer.
-CAREFUL = Pace(held_s=6.0, known_s=12.0, fresh_s=12.0, refitted_s=20.0)
+CAREFUL = Pace(growth=0.5, held_s=6.0, known_s=12.0, fresh_s=12.0, refitted_s=20.0)
 
 
 class Schedule:
