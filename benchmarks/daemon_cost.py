@@ -2,7 +2,7 @@
 
     python -m benchmarks.daemon_cost [--seconds 40] [CASE ...]
 
-A case is `floor`, or SOUND-MICROPHONES-KHZ with `-8ms` or `-device` after it if wanted. The floor
+A case is `floor`, or SOUND-MICROPHONES-KHZ with `-8ms`, `-light` or `-device` after it. The floor
 is a loop that only sleeps and sends as many messages. Costs are in ms per second, by thread.
 """
 
@@ -28,7 +28,7 @@ from benchmarks.speed import nara_step
 from benchmarks.yardstick.scenes import add_options, scenes
 from tests.support import capture_process
 
-CASES = ["floor", "speech-6-16", "quiet-6-16", "speech-6-16-8ms"]
+CASES = ["floor", "speech-6-16", "quiet-6-16", "speech-6-16-8ms", "speech-6-16-light"]
 CASES += ["speech-6-16-device", "quiet-6-16-device"]
 CASES += [f"speech-{mics}-{khz}" for khz in (16, 48) for mics in (2, 4, 8, 16)] + ["quiet-16-48"]
 
@@ -69,7 +69,9 @@ def running(case, options):
         sound, mics, khz, *more = case.split("-")
         path, rate = Path(folder, "mix.wav"), 1000 * int(khz)
         write(path, sound, int(mics), rate, options)
-        arguments = ["--latency-ms", "8"] * ("8ms" in more)
+        arguments = ["--latency-ms", "8"] * ("8ms" in more) + ["--profile", "light"] * (
+            "light" in more
+        )
         if "device" in more:
             server = stack.enter_context(rig.sound_server(rate))
             daemon = stack.enter_context(rig.daemon(server, *arguments))

@@ -22,7 +22,7 @@ from streambss.models.colour import beam_gain
 REFERENCE = 0  # talkers sound as they do at the first microphone in use
 FRAME_MS, HOP_MS, TAPER = 192, 48, 1.0
 DENSE_S = 1.0  # of a talker's speech; from then on every other frame is enough
-POOLING_S = 3.0  # a talker heard for an n-th of this has statistics pooled over n bins
+POOLING_S = 1.5  # a talker heard for an n-th of this has statistics pooled over n bins
 MEMORY_S = 10.0
 LOADING, LOADING_PER_FRAME = 1e-4, 0.05
 UNNULLED_S = 8.0  # of a talker's speech, during which the others' filters may pass them
@@ -69,9 +69,10 @@ class Demixer:
                 self._project(total.matrices[1:], LOADING)
             self._colour(total.matrices[1:])
 
-    def learn(self, stretch: Stretch, settled: int, before: Fir, refit: bool) -> None:
+    def learn(self, stretch: Stretch, settled: int, before: Fir, refit: int) -> None:
         """The `settled` steps go into memory. The rest count for this fit only, and are weighed
-        again by the next, with better filters and perhaps a newcomer unmasked."""
+        again by the next, with better filters and perhaps a newcomer unmasked. `refit` is the
+        mask model's rounds, or 0 to go on from the present filters."""
         youngest_s, remembered = stretch.youngest_s, self._remembered()
         stride, width = 1 + (youngest_s >= DENSE_S), 2 * int(POOLING_S / youngest_s / 2) + 1
         stft = replace(self._stft, hop=stride * self._stft.hop)
@@ -86,7 +87,7 @@ class Demixer:
         if refit:
             present = stretch.heard.sum(axis=1) > 0
             activity = stretch.activity[present]
-            beams = masked_beams(signals[:, stft.overlap :], activity, self._rate, REFERENCE)
+            beams = masked_beams(signals[:, stft.overlap :], activity, self._rate, REFERENCE, refit)
             self.arrays["demix"][:, present] = beams.gains(stft.size)
         presence = _presence(stretch, len(spectra))
         for _ in range(2 if refit else 1):

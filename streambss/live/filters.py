@@ -152,7 +152,7 @@ class Filters:
             self._compose()
         refit = self._schedule.refit_due and stretch.telling
         settled = max(0, len(stretch) - held)
-        self.demixer.learn(stretch, settled, self._dry, refit)
+        self.demixer.learn(stretch, settled, self._dry, refit * self._schedule.pace.rounds)
         self._start = stretch[settled:].start
         self._schedule.done(refit)
 

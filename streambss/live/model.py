@@ -151,7 +151,8 @@ class Model:
         if step.power is None or self._timing.wait:
             shares = self._shares(step.end, STEP_FRAMES)
         else:
-            bands = step.power[:: len(step.power) // STEP_FRAMES, : self.wiring.streams + 1]
+            blocks = np.arange(STEP_FRAMES) * len(step.power) // STEP_FRAMES
+            bands = step.power[blocks, : self.wiring.streams + 1]
             shares = _parts(bands).take(self._bands, axis=2, mode="clip")
             behind = round((self._timing.lead - self.filters.lag) / hop)  # the gate, in frames
             weights = weights[: len(weights) - max(behind, 0)]

@@ -12,14 +12,20 @@ from streambss.live.timing import Timing
 from streambss.live.update import Filter
 from streambss.live.wiring import Wiring
 
+LIGHT_BLOCK_MS, LIGHT_LATENCY_MS = 16, 24  # a daemon's cost is mostly its waking up for each block
+
 
 def clock(wiring: Wiring, latency_ms: float, resampling_s: float) -> tuple[Timing, float]:
-    """The timing, and the latency that it has: masks need a whole frame, whatever is asked."""
-    frame_ms = FRAME_MS if wiring.by_masks else 0
-    if frame_ms:
+    """The timing, and the latency that it has: masks need a whole frame, and the light profile
+    its long block, whatever is asked."""
+    frame_ms = block_ms = 0
+    if wiring.by_masks:
+        frame_ms = FRAME_MS
         latency_ms = max(latency_ms, frame_ms + math.ceil(1000 * resampling_s))
-    latency_s = latency_ms / 1000 - resampling_s
-    return Timing.of(wiring.rate, latency_s, bool(wiring.playback), frame_ms), latency_ms
+    elif wiring.light:
+        block_ms, latency_ms = LIGHT_BLOCK_MS, max(latency_ms, LIGHT_LATENCY_MS)
+    latency_s, echo = latency_ms / 1000 - resampling_s, bool(wiring.playback)
+    return Timing.of(wiring.rate, latency_s, echo, frame_ms, block_ms), latency_ms
 
 
 def paths(

@@ -11,6 +11,7 @@ REFIT_WAIT_S = 60.0
 TURN_STEPS = 12  # of silence, after which a talker's speech is a new turn
 # Filters that miss this share of the onsets may be stuck: the mask model tries again so often.
 POOR, JUDGED_STEPS, RETRY_S = 0.25, 16, 3.0
+FADED, FRESHENED_S = 0.1, 4.0  # when someone's weight falls so low, the rest are this young again
 FEW_MICROPHONES = 4
 
 
@@ -24,6 +25,7 @@ class Pace:
     known_s: float = 5.0  # up to here all of it is learnt, and from then on a sample
     fresh_s: float = 3.0  # up to here the mask model joins every fit,
     refitted_s: float = 8.0  # and up to here one at each doubling
+    rounds: int = 1  # of the mask model's EM on the whole band
 
     def fit_wait_s(self, heard_s: float) -> float:
         return min(self.growth * heard_s, self.longest_wait_s)
@@ -36,7 +38,7 @@ class Pace:
 
 USUAL, LIGHT = Pace(), Pace(growth=1.0, longest_wait_s=30.0)
 # With few microphones, or an echo that is still being learnt, the first filters leak for longer.
-CAREFUL = Pace(growth=0.5, held_s=6.0, known_s=12.0, fresh_s=12.0, refitted_s=20.0)
+CAREFUL = Pace(growth=0.5, held_s=6.0, known_s=12.0, fresh_s=12.0, refitted_s=20.0, rounds=2)
 
 
 class Schedule:
@@ -50,6 +52,7 @@ class Schedule:
         self._fitted: dict[Talker, float] = {}
         self._refitted: dict[Talker, float] = {}
         self._resting: set[Talker] = set()
+        self._faded: set[Talker] = set()
         self._missed = np.zeros(3)  # since the last fit: onsets missed, onsets, and steps with any
 
     def arrange(self, talkers: list[Talker]) -> None:
@@ -66,6 +69,10 @@ class Schedule:
     def advance(self, surprised: bool, misses: tuple[float, float]) -> None:
         """`misses` are the step's onsets that did not reach their talker's stream, and all."""
         self._missed += (*misses, misses[1] > 0)
+        faded, before = {t for t in self.talkers if t.weight < FADED}, self._faded
+        self._faded = faded
+        if faded - before:  # the others' filters need no longer null them
+            self._began = {t: max(s, t.speech_s - FRESHENED_S) for t, s in self._began.items()}
         heard_s = [t.speech_s - s for t, s in self._began.items() if not t.silent_s]
         self.eager |= surprised or self._struggling or any(s < self.pace.known_s for s in heard_s)
 

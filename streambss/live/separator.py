@@ -1,5 +1,6 @@
 """The engine: an audio path and a learner, which share a ring of input and a filter."""
 
+import ctypes
 from collections import deque
 from contextlib import suppress
 from functools import cache
@@ -23,6 +24,9 @@ from streambss.live.wiring import Wiring
 
 RING_S = 32  # the longest utterance, what is searched before it, and the learner's lag
 MOST_LAG_S = 4.0  # a learner further behind misses steps
+# glibc would keep for ever what the largest fit once needed. The early fits reuse that.
+TRIM_AFTER_S, TRIM_EVERY_S = 60, 2
+_malloc_trim = getattr(ctypes.pythonapi, "malloc_trim", int)
 
 
 class Separator:
@@ -73,6 +77,7 @@ class Separator:
         self._out = Collector(self._timing, self.streams, self._intake.lead_in)
         self._steps: deque[Step] = deque(maxlen=int(MOST_LAG_S * self.rate) // self._timing.step)
         self._updates: deque[Update] = deque()
+        self._next_trim = TRIM_AFTER_S * self.rate
         self._given = 0  # input samples, lost ones included
         self._done = 0  # samples of the ring that the audio path has taken
         self._faults: dict[int, str] = {}  # as last announced
@@ -149,6 +154,9 @@ class Separator:
         while self._steps:
             with suppress(Overrun):
                 self._updates.append(self._learner.step(self._steps.popleft()))
+        if self._done >= self._next_trim:
+            self._next_trim = self._done + TRIM_EVERY_S * self.rate
+            _malloc_trim(0)
 
     def restart_learner(self) -> None:
         """Learn afresh. Speaker ids go on counting, and the audio path is not disturbed."""

@@ -21,10 +21,12 @@ class Timing:
     taps: int  # the filter's length
 
     @classmethod
-    def of(cls, rate: int, latency_s: float, echo: bool, frame_ms: int = 0) -> "Timing":
+    def of(
+        cls, rate: int, latency_s: float, echo: bool, frame_ms: int = 0, block_ms: int = 0
+    ) -> "Timing":
         """With masks, their frame comes first, and only an echo's filter looks further ahead."""
         budget, ms = int(latency_s * rate + 1e-6), rate // 1000
-        block = (8 if budget >= 12 * ms else 4) * ms
+        block = (block_ms or (8 if budget >= 12 * ms else 4)) * ms
         lead = min(budget - block, LONGEST_LEAD_MS * ms)
         if frame_ms:
             ahead = min(budget - frame_ms * ms, LONGEST_LEAD_MS * ms) if echo else 0

@@ -34,12 +34,21 @@ def test_dereverberation_and_waiting_both_help():
     assert separate(mix, latency_ms=2000).sdr(dry[1], 1, 0, 5) > plain.sdr(dry[1], 1, 0, 5) + 4
 
 
-@pytest.mark.parametrize(("rate", "latency_ms"), [(16000, 16), (16000, 8), (48000, 8), (8000, 300)])
-def test_changing_the_future_leaves_the_past_alone(rate, latency_ms):
+@pytest.mark.parametrize(
+    ("rate", "latency_ms", "profile"),
+    [
+        (16000, 16, "full"),
+        (16000, 8, "full"),
+        (48000, 8, "full"),
+        (8000, 300, "full"),
+        (44100, 24, "light"),
+    ],
+)
+def test_changing_the_future_leaves_the_past_alone(rate, latency_ms, profile):
     mix = signal.resample_poly(duet()[1][span(0, 4)], rate, RATE)
 
     def heard(samples):
-        separator = Separator(6, rate, latency_ms=latency_ms)
+        separator = Separator(6, rate, latency_ms=latency_ms, profile=profile)
         back = Resampler(separator.streams, separator.rate, rate)
         return back.process(separate(samples, separator).audio)
 
@@ -225,6 +234,7 @@ def test_the_light_profile_separates_and_locates_with_four_microphones():
     mix[:, [2, 5]] = np.nan
     separator = Separator(6, RATE, profile="light", array=ArrayConfig(positions_m=room.POSITIONS_M))
     result = separate(mix, separator)
+    assert separator.latency_ms == 24
     assert not result.told("channel_fault")
     for stream, track in enumerate(dry):
         assert result.sdr(track, stream, 10) > 12
