@@ -23,6 +23,7 @@ FLAT_TOPS = 3  # repeated samples at the peak
 NEAR_PEAK = 0.9999  # an integer format's two rails differ by one step
 FINE_STEPS = 64  # quantisation steps below the peak; with fewer, flat tops come by chance
 VOTES = {"non-finite": 1, "silent": 2, "duplicate": 2, "clipping": 2}
+HABIT_EVERY, HABIT_KEPT, HABIT_LOADING = 5, 0.97, 1e-2  # spells between samples of the correlations
 FORGIVEN_AFTER = 25  # spells of sound without the fault
 
 
@@ -115,6 +116,12 @@ def _likeness(signals: Real, among: NDArray[np.intp]) -> tuple[Real, Real]:
     return other, earlier
 
 
+def _correlations(signals: Real) -> NDArray[np.float64]:
+    products = (signals @ signals.T).astype(float)
+    lengths = np.sqrt(np.diag(products)) + TINY
+    return np.asarray(products / lengths / lengths[:, None])
+
+
 def _clips(signal: Real, slopes: Real) -> bool:
     flat = signal[1:][slopes == 0]
     tops = max(np.sum(flat == signal.max()), np.sum(flat == signal.min()))
@@ -134,6 +141,8 @@ class Health:
         self._microphones = microphones
         self._votes: dict[int, int] = dict.fromkeys(microphones, 0)
         self._clean: dict[int, int] = dict.fromkeys(microphones, 0)
+        self._habit, self._spells = np.zeros((len(microphones),) * 2), 0  # their correlations
+        self._oddness = np.zeros(len(microphones))  # of the others, if this one is the copy
         self._recent: deque[float] = deque(maxlen=16)
 
     @property
@@ -157,13 +166,19 @@ class Health:
         company, twins = _likeness(centred, among)[0].tolist(), _likeness(slopes, among)[1]
         lively = median(company) > LIVELY
         sounding = usual > -190 and (lively or usual > min(self._recent) + 6)
-        faults = dict(self.faults)
+        faults, copies = dict(self.faults), np.flatnonzero(twins > DUPLICATE).tolist()
+        if len(copies) == 1 and self._habit.any():
+            copies[0], original = self._tell_apart(copies[0], centred[among], slopes[among], lively)
+            if faults.get(mics[original]) == "duplicate":
+                del faults[mics[original]]
+        elif lively and not faults:
+            self._remember(centred, among)
         for n, channel in enumerate(mics):
             if not finite[channel]:
                 fault = "non-finite"
             elif levels[channel] < usual + SILENT_DB or (lively and company[n] < LIFELESS):
                 fault = "silent"
-            elif twins[n] > DUPLICATE:
+            elif n in copies:
                 fault = "duplicate"
             elif at_peak[channel] > FLAT_TOPS and _clips(spell[channel], slopes[channel]):
                 fault = "clipping"
@@ -178,3 +193,22 @@ class Health:
             if self._votes[channel] >= VOTES[fault]:
                 faults.setdefault(channel, fault)
         self.faults = faults
+
+    def _remember(self, centred: Real, among: NDArray[np.intp]) -> None:
+        self._spells, self._oddness[:] = self._spells + 1, 0
+        if self._spells % HABIT_EVERY == 0:
+            self._habit = HABIT_KEPT * self._habit + _correlations(centred[among])
+
+    def _tell_apart(self, later: int, centred: Real, slopes: Real, lively: bool) -> tuple[int, int]:
+        """Which of two like microphones is the copy, and which the original. Keeping the copy
+        would put a microphone in another's place. It is the one that breaks its habits."""
+        pair = later, int(np.abs(_correlations(slopes))[later, :later].argmax())
+        now = _correlations(centred)
+        for n in pair if lively else ():
+            rest = np.ix_(*[np.arange(len(now)) != n] * 2)
+            habit = self._habit[rest] / self._habit.max() + HABIT_LOADING * np.eye(len(now) - 1)
+            self._oddness[n] += (
+                np.trace(np.linalg.solve(habit, now[rest])) + np.linalg.slogdet(habit)[1]
+            )
+        copy, original = sorted(pair, key=self._oddness.item)
+        return copy, original

@@ -14,6 +14,7 @@ from streambss.live.wiring import Wiring
 PROVEN_S = 0.7  # of speech, and a newcomer's trial ends with a speaker id
 TRIAL_S = 8.0  # of silence, and it ends without
 SAME_PLACE = 0.8  # the likeness of two places that are one
+DOUBLE, CHECK_STEPS = 0.9, 16  # the same for two who have both joined, looked at so often
 SPORADIC, RELATED_PLACE = 0.3, 0.25  # heard this seldom, a place this like another is its shadow
 YIELD_AFTER_S = 2.0  # of silence, before a stream can be taken away
 REMEMBERED = 4  # talkers beyond those who have a stream
@@ -108,9 +109,11 @@ class Roster:
             talker.silent_s = 0.0 if speaking else talker.silent_s + STEP_S
         self._note_absences()
         for talker in list(self.talkers):
-            if talker not in self.talkers or talker.joined:
+            if talker not in self.talkers:
                 continue
-            if talker.silent_s > TRIAL_S and talker.speaker is None:
+            if talker.joined:
+                self._check(talker)
+            elif talker.silent_s > TRIAL_S and talker.speaker is None:
                 self._forget(talker)
             elif not talker.silent_s:
                 self._try(talker)
@@ -123,6 +126,17 @@ class Roster:
                 talker.absent_s = min(talker.absent_s, LONGEST_ABSENCE_S) * ABSENCE_KEPT
             elif rank >= 2 and not by_silence[0].silent_s:
                 talker.absent_s += STEP_S
+
+    def _check(self, talker: Talker) -> None:
+        """A fault can found a second place for one talker, who is then split over two streams."""
+        joined = [t for t in self.seated if t.joined and t is not talker]
+        if not joined or talker.silent_s or round(talker.speech_s / STEP_S) % CHECK_STEPS:
+            return
+        likeness = self._census.likeness(talker.place)
+        if likeness[(other := max(joined, key=lambda t: likeness[t.place])).place] > DOUBLE:
+            double = max(talker, other, key=lambda t: t.speaker or 0)
+            self._unseat(double, "duplicate")
+            self._forget(double)
 
     def _try(self, talker: Talker) -> None:
         """Someone who is speaking and has not joined: a double, a mover or a newcomer."""

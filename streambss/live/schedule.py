@@ -11,7 +11,7 @@ REFIT_WAIT_S = 60.0
 TURN_STEPS = 12  # of silence, after which a talker's speech is a new turn
 # Filters that miss this share of the onsets may be stuck: the mask model tries again so often.
 POOR, JUDGED_STEPS, RETRY_S = 0.25, 16, 3.0
-FADED, FRESHENED_S = 0.1, 4.0  # when someone's weight falls so low, the rest are this young again
+FADED, FRESHENED_S = 0.1, 4.0  # at this weight someone has gone; the rest are this young again
 FEW_MICROPHONES = 4
 
 
@@ -56,11 +56,14 @@ class Schedule:
         self._missed = np.zeros(3)  # since the last fit: onsets missed, onsets, and steps with any
 
     def arrange(self, talkers: list[Talker]) -> None:
+        gone = any(s > FRESHENED_S for t, s in self._fitted.items() if t not in talkers)
         self.talkers = talkers
         self._began, self._fitted, self._refitted = (
             {t: marks.get(t, 0.0) for t in talkers}
             for marks in (self._began, self._fitted, self._refitted)
         )
+        if gone:
+            self._freshen()
 
     def start_again(self) -> None:
         """The microphones have changed, so all that is heard next is new."""
@@ -71,8 +74,8 @@ class Schedule:
         self._missed += (*misses, misses[1] > 0)
         faded, before = {t for t in self.talkers if t.weight < FADED}, self._faded
         self._faded = faded
-        if faded - before:  # the others' filters need no longer null them
-            self._began = {t: max(s, t.speech_s - FRESHENED_S) for t, s in self._began.items()}
+        if faded - before:
+            self._freshen()
         heard_s = [t.speech_s - s for t, s in self._began.items() if not t.silent_s]
         self.eager |= surprised or self._struggling or any(s < self.pace.known_s for s in heard_s)
 
@@ -97,6 +100,10 @@ class Schedule:
         self._resting = {t for t in self.talkers if t.resting}
         self.refit_owed = not refit and self.refit_due
         self._missed[:] = 0
+
+    def _freshen(self) -> None:
+        """Someone has gone, whom the others' filters need no longer null."""
+        self._began = {t: max(s, t.speech_s - FRESHENED_S) for t, s in self._began.items()}
 
     @property
     def _struggling(self) -> bool:

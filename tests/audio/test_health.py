@@ -72,3 +72,10 @@ def test_cleaning_drops_a_spike_but_follows_a_change_of_gain():
     assert not out[1000:1002].any()
     np.testing.assert_allclose(out[1002:3000], tone[1002:3000], atol=0.03)
     np.testing.assert_allclose(out[3010:] / 1e5, tone[3010:], atol=0.03)
+
+
+@pytest.mark.parametrize(("copy", "original"), [(0, 5), (1, 4), (3, 2)])
+def test_of_two_like_channels_the_one_that_changed_is_blamed(clean, copy, original):
+    signals = clean.copy()
+    signals[copy, 50 * SPELL :] = signals[original, 50 * SPELL :]
+    assert judged(signals).faults == {copy: "duplicate"}

@@ -1,12 +1,15 @@
 """Whatever was learnt before, ongoing speech soon sounds as it would after a cold start."""
 
+from copy import deepcopy
 from functools import cache
 from itertools import pairwise
 
 import numpy as np
 
+from streambss import Separator
 from streambss.demo import room
-from tests.live.support import RATE, duet, separate, span, turns
+from streambss.live.talker import Talker
+from tests.live.support import RATE, Result, duet, separate, span, turns
 
 BEFORE_S, AFTER_S = 12, 45
 
@@ -46,3 +49,19 @@ def test_speech_that_nothing_could_explain_replaces_nobody():
     dry = turns(50, (0, 0.3, 50), (1, 15, 50), (2, 15, 50))
     result = separate(room.mix(dry), speakers=1)
     assert "relearnt" not in result.told("left", "reason")
+
+
+def test_a_talker_who_got_two_ids_keeps_the_first():
+    dry, separator = talk(), Separator(6, RATE)
+    mix = room.mix(dry)
+    outputs = [separator.process(mix[span(0, 8)])]
+    model = separator._learner.model
+    place = deepcopy(model.census.places[0])
+    place.settled *= 0.5  # so that it wins some frames
+    model.census.places.append(place)
+    model.roster.talkers.append(Talker(place, stream=2, speaker=9, joined=True, speech_s=7))
+    result = Result([*outputs, separator.process(mix[span(8)]), separator.flush()])
+    assert [(e.details["speaker"], e.details["reason"]) for e in result.told("left")] == [
+        (9, "duplicate")
+    ]
+    assert result.sdr(dry[0], 0, AFTER_S - 10) > 15
