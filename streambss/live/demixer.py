@@ -69,10 +69,9 @@ class Demixer:
                 self._project(total.matrices[1:], LOADING)
             self._colour(total.matrices[1:])
 
-    def learn(self, stretch: Stretch, settled: int, before: Fir, refit: int) -> None:
+    def learn(self, stretch: Stretch, settled: int, before: Fir, refit: bool) -> None:
         """The `settled` steps go into memory. The rest count for this fit only, and are weighed
-        again by the next, with better filters and perhaps a newcomer unmasked. `refit` is the
-        mask model's rounds, or 0 to go on from the present filters."""
+        again by the next, with better filters and perhaps a newcomer unmasked."""
         youngest_s, remembered = stretch.youngest_s, self._remembered()
         stride, width = 1 + (youngest_s >= DENSE_S), 2 * int(POOLING_S / youngest_s / 2) + 1
         stft = replace(self._stft, hop=stride * self._stft.hop)
@@ -87,7 +86,7 @@ class Demixer:
         if refit:
             present = stretch.heard.sum(axis=1) > 0
             activity = stretch.activity[present]
-            beams = masked_beams(signals[:, stft.overlap :], activity, self._rate, REFERENCE, refit)
+            beams = masked_beams(signals[:, stft.overlap :], activity, self._rate, REFERENCE)
             self.arrays["demix"][:, present] = beams.gains(stft.size)
         presence = _presence(stretch, len(spectra))
         for _ in range(2 if refit else 1):

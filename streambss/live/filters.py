@@ -17,7 +17,7 @@ from streambss.live.wiring import Wiring
 from streambss.models.signature import Echo
 
 HELD_STEPS = 8  # are kept out of memory, since a newcomer may yet be found in them
-LONGEST_STEPS, SAMPLE_STEPS = 48, 18  # that one fit takes in, when it is eager and otherwise
+LONGEST_STEPS, SAMPLE_STEPS = 48, 24  # that one fit takes in, when it is eager and otherwise
 DEREVERB_AFTER_S = 1.5  # of speech; with less, caution leaves hardly any filter
 # After this much of a lone talker's speech, their filter is half microphone and half learnt:
 TRUST_S = 1.0, 3.0  # as the gate sees it, and as it is heard
@@ -152,7 +152,7 @@ class Filters:
             self._compose()
         refit = self._schedule.refit_due and stretch.telling
         settled = max(0, len(stretch) - held)
-        self.demixer.learn(stretch, settled, self._dry, refit * self._schedule.pace.rounds)
+        self.demixer.learn(stretch, settled, self._dry, refit)
         self._start = stretch[settled:].start
         self._schedule.done(refit)
 

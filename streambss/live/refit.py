@@ -16,14 +16,14 @@ from streambss.models.beamforming import mvdr
 from streambss.models.delays import direct_path
 
 FRAME_MS, HOP_MS = 64, 32  # masks need frames in which speech is sparse
-FIRST_ROUNDS = 2  # of EM on the trusted band; the census has already said who spoke when
+FIRST_ROUNDS, LAST_ROUNDS = 2, 2  # of EM; enough, since the census has said who spoke when
 POOLED_BINS = 5
 TRUSTED_HZ = 300, 3500  # where the census's timing tells talkers apart
 PULL = 10.0  # of the direct path on the masks, in nepers
 NOISE_PRIOR, LEAST_PRIOR = 0.1, 0.01
 
 
-def masked_beams(signals: Real, activity: Real, rate: int, reference: int, rounds: int) -> Fir:
+def masked_beams(signals: Real, activity: Real, rate: int, reference: int) -> Fir:
     """One output per talker. `activity` is each one's share of equal slices of the signals."""
     stft = Stft.of(rate, FRAME_MS, HOP_MS)
     spectra = stft.analyse(signals)
@@ -32,12 +32,10 @@ def masked_beams(signals: Real, activity: Real, rate: int, reference: int, round
     priors[:-1] += (slices[:, 1:] + slices[:, :-1]) / 2
     priors[-1] += NOISE_PRIOR
     priors /= priors.sum(axis=0)
-    return Fir(
-        stft.response(mvdr(spectra, _masks(spectra, priors, rounds)[:-1], reference)), stft.size
-    )
+    return Fir(stft.response(mvdr(spectra, _masks(spectra, priors)[:-1], reference)), stft.size)
 
 
-def _masks(spectra: Complex, priors: Real, last_rounds: int) -> Real:
+def _masks(spectra: Complex, priors: Real) -> Real:
     """Fricatives come at other times than the vowels that the priors follow, so the top of the
     band can go to the wrong talker. It joins half way, by the delays that were found below it."""
 
@@ -45,7 +43,7 @@ def _masks(spectra: Complex, priors: Real, last_rounds: int) -> Real:
         return next(islice(cacg.steps(spectra, masks, POOLED_BINS), rounds - 1, None))
 
     if len(priors) == 2:  # one talker and the noise
-        return fitted(spectra, priors[..., None], FIRST_ROUNDS + last_rounds).masks
+        return fitted(spectra, priors[..., None], FIRST_ROUNDS + LAST_ROUNDS).masks
     low, high = (hz * FRAME_MS // 1000 for hz in TRUSTED_HZ)
     first = fitted(spectra[..., :high], priors[..., None], FIRST_ROUNDS)
     unit, bins = cacg.directions(spectra[..., high:]), spectra.shape[2]
@@ -53,4 +51,4 @@ def _masks(spectra: Complex, priors: Real, last_rounds: int) -> Real:
     odds = np.exp(PULL / max(1, spectra.shape[1] - 1) * quadratic(unit, np.stack(paths)))
     noise = np.broadcast_to(first.priors[-1, :, None], odds.shape[1:])
     top = np.concatenate([(1 - noise) * odds / odds.sum(axis=0), noise[None]])
-    return fitted(spectra, np.concatenate([first.masks, top], axis=2), last_rounds).masks
+    return fitted(spectra, np.concatenate([first.masks, top], axis=2), LAST_ROUNDS).masks

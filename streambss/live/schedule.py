@@ -22,10 +22,9 @@ class Pace:
     growth: float = 0.6  # fit when they have been heard for this much longer,
     longest_wait_s: float = 15.0  # or for so many more seconds
     held_s: float = 3.0  # up to here, each fit weighs all their speech afresh
-    known_s: float = 5.0  # up to here all of it is learnt, and from then on a sample
+    known_s: float = 8.0  # up to here all of it is learnt, and from then on a sample
     fresh_s: float = 3.0  # up to here the mask model joins every fit,
     refitted_s: float = 8.0  # and up to here one at each doubling
-    rounds: int = 1  # of the mask model's EM on the whole band
 
     def fit_wait_s(self, heard_s: float) -> float:
         return min(self.growth * heard_s, self.longest_wait_s)
@@ -36,9 +35,9 @@ class Pace:
         return heard_s if heard_s < self.refitted_s else REFIT_WAIT_S
 
 
-USUAL, LIGHT = Pace(), Pace(growth=1.0, longest_wait_s=30.0)
+USUAL, LIGHT = Pace(), Pace(growth=1.0, longest_wait_s=30.0, known_s=5.0)
 # With few microphones, or an echo that is still being learnt, the first filters leak for longer.
-CAREFUL = Pace(growth=0.5, held_s=6.0, known_s=12.0, fresh_s=12.0, refitted_s=20.0, rounds=2)
+CAREFUL = Pace(growth=0.5, held_s=6.0, known_s=12.0, fresh_s=12.0, refitted_s=20.0)
 
 
 class Schedule:

@@ -25,7 +25,7 @@ from streambss.live.wiring import Wiring
 RING_S = 32  # the longest utterance, what is searched before it, and the learner's lag
 MOST_LAG_S = 4.0  # a learner further behind misses steps
 # glibc would keep for ever what the largest fit once needed. The early fits reuse that.
-TRIM_AFTER_S, TRIM_EVERY_S = 60, 2
+TRIM_AFTER_S = 60
 _malloc_trim = getattr(ctypes.pythonapi, "malloc_trim", int)
 
 
@@ -77,7 +77,6 @@ class Separator:
         self._out = Collector(self._timing, self.streams, self._intake.lead_in)
         self._steps: deque[Step] = deque(maxlen=int(MOST_LAG_S * self.rate) // self._timing.step)
         self._updates: deque[Update] = deque()
-        self._next_trim = TRIM_AFTER_S * self.rate
         self._given = 0  # input samples, lost ones included
         self._done = 0  # samples of the ring that the audio path has taken
         self._faults: dict[int, str] = {}  # as last announced
@@ -153,10 +152,9 @@ class Separator:
         """Catch up with the input. After an exception, call `restart_learner`."""
         while self._steps:
             with suppress(Overrun):
-                self._updates.append(self._learner.step(self._steps.popleft()))
-        if self._done >= self._next_trim:
-            self._next_trim = self._done + TRIM_EVERY_S * self.rate
-            _malloc_trim(0)
+                self._updates.append(update := self._learner.step(self._steps.popleft()))
+                if (update.filter or update.utterances) and self._done > TRIM_AFTER_S * self.rate:
+                    _malloc_trim(0)
 
     def restart_learner(self) -> None:
         """Learn afresh. Speaker ids go on counting, and the audio path is not disturbed."""
