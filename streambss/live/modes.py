@@ -4,7 +4,7 @@ import math
 
 from streambss.audio.ring import Ring
 from streambss.live.audio_path import AudioPath
-from streambss.live.learner import Learner
+from streambss.live.linear.learner import Learner
 from streambss.live.masks.front import FRAME_MS
 from streambss.live.masks.learner import MaskLearner
 from streambss.live.masks.masker import Overlapper

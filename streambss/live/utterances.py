@@ -13,8 +13,8 @@ from streambss.dsp import Real
 from streambss.live.gate import HOLD_S, Gate
 from streambss.live.layout import Layout
 from streambss.live.output import Label
-from streambss.live.roster import Roster
-from streambss.live.talker import Talker
+from streambss.live.talkers.roster import Roster
+from streambss.live.talkers.talker import Talker
 from streambss.live.timing import Timing
 from streambss.live.update import Step
 from streambss.wire import Utterance

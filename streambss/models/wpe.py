@@ -51,6 +51,13 @@ class Predictor:
     def statistics(stacked: Complex, weights: Real) -> Complex:
         return covariance(stacked, weights)
 
+    def own_statistics(self, spectra: Complex, filters: Complex) -> Complex:
+        """For predicting frames from their own past, weighted by what these filters leave.
+        The first frames are only past."""
+        weights, depth = np.zeros(spectra.shape[::2], np.float32), self.lags[-1]
+        weights[depth:] = self.weights(self.dereverberated(spectra, filters)[depth:])
+        return covariance(spectra, weights, [*self.lags, 0])
+
     def solve(self, statistics: Complex, unknowns: int, frames: float) -> Complex:
         """The filters (unknowns, targets, bins) of least weighted error."""
         past, scarcity = statistics[:unknowns], unknowns / frames

@@ -8,7 +8,7 @@ import numpy as np
 
 from streambss import Separator
 from streambss.demo import room
-from streambss.live.talker import Talker
+from streambss.live.talkers.talker import Talker
 from tests.live.support import RATE, Result, duet, separate, span, turns
 
 BEFORE_S, AFTER_S = 12, 45

@@ -6,7 +6,7 @@ from streambss.batch.method import Speaker
 from streambss.batch.offline.people import Person
 from streambss.batch.offline.places import HERTZ, Place
 from streambss.batch.results.tracks import track_name
-from streambss.live.seats import seat_at
+from streambss.live.talkers.seats import seat_at
 from streambss.live.wiring import Wiring
 from streambss.models.direction import direction
 

@@ -6,8 +6,8 @@ from scipy import ndimage
 
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.linalg import covariance, trace
-from streambss.live.census import FRAME_S
 from streambss.live.masks.poll import Spot
+from streambss.live.talkers.census import FRAME_S
 from streambss.models import cacg, masking
 
 STRIDE_S = 0.032  # between the frames that it learns from; those between them add little

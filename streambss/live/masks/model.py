@@ -10,8 +10,8 @@ from streambss.live.masks.masker import Masker
 from streambss.live.masks.mixture import STRIDE_S, Mixture
 from streambss.live.masks.poll import Poll, Spot
 from streambss.live.masks.reverberation import Reverberation
-from streambss.live.roster import Roster
-from streambss.live.talker import STEP_S
+from streambss.live.talkers.roster import Roster
+from streambss.live.talkers.talker import STEP_S
 from streambss.live.timing import Timing
 from streambss.live.wiring import Wiring
 from streambss.models.bearings import direct_shapes

@@ -4,7 +4,7 @@ import numpy as np
 
 from streambss.dsp import Real
 from streambss.dsp.linalg import power
-from streambss.live.census import HISTORY_FRAMES, Place
+from streambss.live.talkers.census import HISTORY_FRAMES, Place
 from streambss.models import bearings
 from streambss.models.bearings import Voter, Votes
 

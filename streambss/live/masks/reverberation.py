@@ -3,7 +3,6 @@
 import numpy as np
 
 from streambss.dsp import Complex
-from streambss.dsp.linalg import covariance
 from streambss.dsp.stft import Stft
 from streambss.live.masks.front import HOP_MS
 from streambss.models.wpe import Predictor
@@ -34,12 +33,10 @@ class Reverberation:
     def learn(self, wet: Complex) -> None:
         """From frames that come after as many as it looks back on."""
         predictor, depth = self._predictor, self._predictor.lags[-1]
-        weights = np.zeros(wet.shape[::2], np.float32)
-        weights[depth:] = predictor.weights(predictor.dereverberated(wet, self._filters)[depth:])
         seconds = (len(wet) - depth) * HOP_MS / 1000
         kept = 1 - seconds / MEMORY_S
         self._sums *= np.float32(kept)
-        self._sums += covariance(wet, weights, [*predictor.lags, 0])
+        self._sums += predictor.own_statistics(wet, self._filters)
         self._seconds = kept * self._seconds + seconds
         frames = self._seconds * 1000 / HOP_MS
         self._filters = predictor.solve(self._sums, len(self._filters), frames)

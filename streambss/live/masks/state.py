@@ -6,10 +6,10 @@ echo cancelling are learnt afresh.
 
 import numpy as np
 
-from streambss.live import state
+from streambss.live.linear import state
 from streambss.live.masks.model import MaskModel
 from streambss.live.masks.poll import Spot
-from streambss.live.talker import Talker
+from streambss.live.talkers.talker import Talker
 from streambss.models.bearings import nearest
 
 UNKNOWN = 1e6  # stands for NaN in a bearing, so that every value in the file is finite

@@ -4,10 +4,10 @@ import numpy as np
 
 from streambss.dsp import Complex
 from streambss.dsp.fir import Fir
-from streambss.dsp.linalg import covariance, regrouped
+from streambss.dsp.linalg import regrouped
 from streambss.dsp.stft import Stft
+from streambss.live.linear.stretch import Stretch
 from streambss.live.memory import Memory, Sum
-from streambss.live.stretch import Stretch
 from streambss.live.timing import FILTER_MS
 from streambss.models.wpe import Predictor
 
@@ -39,11 +39,7 @@ class Dereverberator:
     def learn(self, stretch: Stretch, before: Fir) -> None:
         predictor, stft, depth = self._predictor, self._predictor.stft, self._predictor.lags[-1]
         spectra = stft.analyse(stretch.signals(before, stft.overlap + depth * stft.hop))
-        weights = np.zeros(spectra.shape[::2], np.float32)  # the first frames are only past
-        weights[depth:] = predictor.weights(
-            predictor.dereverberated(spectra, self.arrays["wpe"])[depth:]
-        )
-        sums = covariance(spectra, weights, [*predictor.lags, 0])
+        sums = predictor.own_statistics(spectra, self.arrays["wpe"])
         self.memory.add(Sum(sums, stretch.seconds), stretch.shares)
         total = self.memory.total({t: RESTING for t in stretch.talkers if t.resting}, sums)
         seconds = self.memory.seconds

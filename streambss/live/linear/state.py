@@ -15,11 +15,11 @@ from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt
 
 from streambss.dsp import Complex
 from streambss.errors import InputError
-from streambss.live.census import Place
+from streambss.live.linear.model import Model
 from streambss.live.memory import Memory, Sum
-from streambss.live.model import Model
-from streambss.live.roster import Roster
-from streambss.live.talker import Talker
+from streambss.live.talkers.census import Place
+from streambss.live.talkers.roster import Roster
+from streambss.live.talkers.talker import Talker
 from streambss.live.wiring import Wiring
 
 FORMAT = 1

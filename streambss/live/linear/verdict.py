@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from streambss.live.census import FRAME_S
-from streambss.live.model import Model
+from streambss.live.linear.model import Model
+from streambss.live.talkers.census import FRAME_S
 
 HINT, PROOF = 120.0, 360.0  # onsets: about a syllable's will do to agree, three to disagree
 FITS, MAY_FIT = 0.25, 0.55  # the share of them that is missed: beyond doubt, and at most

@@ -6,13 +6,13 @@ from functools import partial
 
 from streambss.audio.ring import Overrun, Ring
 from streambss.dsp.partitioned import partition
-from streambss.live import state
-from streambss.live.model import Model
-from streambss.live.rival import Rivalry
+from streambss.live.linear import state
+from streambss.live.linear.model import Model
+from streambss.live.linear.rival import Rivalry
+from streambss.live.linear.verdict import Verdict, judge
 from streambss.live.timing import Timing
 from streambss.live.update import Filter, Step, Update
 from streambss.live.utterances import Utterances, View
-from streambss.live.verdict import Verdict, judge
 from streambss.live.wiring import Wiring
 
 KNOWN_S = 3.0  # of speech; with less there is nothing that a gap could put in doubt

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from streambss.live.talker import YOUNG_S, Talker
+from streambss.live.talkers.talker import YOUNG_S, Talker
 
 NEXT_PLACE, NEXT_STRIDE = 0.4, 0.1  # the likeness of neighbours; less will do for one on the move
 STEP_ASIDE_STEPS, MOVE_STEPS = 3, 12  # the longest pause for each of the two cases

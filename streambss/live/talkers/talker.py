@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from streambss.live.census import FRAME_S, HISTORY_FRAMES, Place
+from streambss.live.talkers.census import FRAME_S, HISTORY_FRAMES, Place
 from streambss.live.timing import STEP_MS
 
 STEP_S = STEP_MS / 1000

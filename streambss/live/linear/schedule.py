@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streambss.live.talker import Talker
+from streambss.live.talkers.talker import Talker
 from streambss.live.wiring import Wiring
 
 REFIT_WAIT_S = 60.0

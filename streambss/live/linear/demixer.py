@@ -12,10 +12,10 @@ from streambss.dsp.levels import smooth
 from streambss.dsp.linalg import adjoint, covariance, loaded, matmul, quadratic, regrouped
 from streambss.dsp.stft import Stft
 from streambss.live.layout import Layout
+from streambss.live.linear.refit import masked_beams
+from streambss.live.linear.stretch import Stretch
 from streambss.live.memory import Memory, Sum
-from streambss.live.refit import masked_beams
-from streambss.live.stretch import Stretch
-from streambss.live.talker import Talker
+from streambss.live.talkers.talker import Talker
 from streambss.models import overiva
 from streambss.models.colour import beam_gain
 

@@ -2,12 +2,12 @@
 
 from typing import Any, Protocol
 
-from streambss.live.census import Place
 from streambss.live.layout import Layout
-from streambss.live.moves import find_mover
 from streambss.live.output import Label
-from streambss.live.seats import seat_at
-from streambss.live.talker import STEP_S, YOUNG_S, Talker
+from streambss.live.talkers.census import Place
+from streambss.live.talkers.moves import find_mover
+from streambss.live.talkers.seats import seat_at
+from streambss.live.talkers.talker import STEP_S, YOUNG_S, Talker
 from streambss.live.update import News
 from streambss.live.wiring import Wiring
 

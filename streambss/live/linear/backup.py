@@ -7,9 +7,9 @@ outgrow. A few faults in turn would leave nothing but such rows.
 from copy import deepcopy
 from typing import TypeVar
 
-from streambss.live.census import Census
-from streambss.live.filters import Filters
-from streambss.live.talker import Talker
+from streambss.live.linear.filters import Filters
+from streambss.live.talkers.census import Census
+from streambss.live.talkers.talker import Talker
 
 SCANT_S = 8.0  # of memory: too little to do without the latest part, though a fault may be in it
 Part = TypeVar("Part")

@@ -8,8 +8,8 @@ Times here are of sound, not of the clock.
 from collections.abc import Callable
 from dataclasses import replace
 
-from streambss.live.model import Model
-from streambss.live.talker import STEP_FRAMES, STEP_S
+from streambss.live.linear.model import Model
+from streambss.live.talkers.talker import STEP_FRAMES, STEP_S
 from streambss.live.update import Step
 
 SPAN_S = 5.0  # over which misses are averaged

@@ -6,12 +6,12 @@ from streambss.audio.ring import Ring
 from streambss.dsp import Real
 from streambss.dsp.fir import Fir
 from streambss.live.canceller import Canceller
-from streambss.live.demixer import REFERENCE, Demixer
-from streambss.live.dereverberator import Dereverberator
 from streambss.live.layout import Layout
-from streambss.live.schedule import Schedule
-from streambss.live.stretch import Stretch
-from streambss.live.talker import Talker
+from streambss.live.linear.demixer import REFERENCE, Demixer
+from streambss.live.linear.dereverberator import Dereverberator
+from streambss.live.linear.schedule import Schedule
+from streambss.live.linear.stretch import Stretch
+from streambss.live.talkers.talker import Talker
 from streambss.live.timing import Timing
 from streambss.live.wiring import Wiring
 from streambss.models.signature import Echo

@@ -12,7 +12,7 @@ from streambss.dsp import TINY, Real
 from streambss.dsp.fir import Fir
 from streambss.dsp.levels import quantile
 from streambss.live.memory import Shares
-from streambss.live.talker import STEP_FRAMES, STEP_S, Talker
+from streambss.live.talkers.talker import STEP_FRAMES, STEP_S, Talker
 
 TELLING_S = 2.0  # of speech
 PIECES = 4  # of a step, each with a gain of its own

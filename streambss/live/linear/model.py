@@ -7,13 +7,13 @@ import numpy as np
 from streambss.audio.ring import Ring
 from streambss.dsp import TINY, Real
 from streambss.dsp.linalg import power
-from streambss.live.backup import SCANT_S, Backup
-from streambss.live.census import Candidate, Census
-from streambss.live.filters import Filters
 from streambss.live.gate import BAND_EDGES_HZ
-from streambss.live.roster import Roster
-from streambss.live.seats import locate
-from streambss.live.talker import STEP_FRAMES, Talker
+from streambss.live.linear.backup import SCANT_S, Backup
+from streambss.live.linear.filters import Filters
+from streambss.live.talkers.census import Candidate, Census
+from streambss.live.talkers.roster import Roster
+from streambss.live.talkers.seats import locate
+from streambss.live.talkers.talker import STEP_FRAMES, Talker
 from streambss.live.timing import Timing
 from streambss.live.update import Step
 from streambss.live.wiring import Wiring
