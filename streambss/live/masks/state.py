@@ -6,7 +6,7 @@ echo cancelling are learnt afresh.
 
 import numpy as np
 
-from streambss.live.linear import state
+from streambss.live import archive
 from streambss.live.masks.model import MaskModel
 from streambss.live.masks.poll import Spot
 from streambss.live.talkers.talker import Talker
@@ -16,7 +16,7 @@ UNKNOWN = 1e6  # stands for NaN in a bearing, so that every value in the file is
 
 
 def _setup(model: MaskModel) -> str:
-    return f"{state.describe(model.wiring)}, by masks"
+    return f"{archive.describe(model.wiring)}, by masks"
 
 
 def save(model: MaskModel) -> bytes:
@@ -24,13 +24,13 @@ def save(model: MaskModel) -> bytes:
     for n, spot in enumerate(model.poll.places):
         arrays[f"bearing/{n}"] = np.nan_to_num(spot.bearing, nan=UNKNOWN).astype(np.complex64)
         arrays[f"place/{n}"] = spot.settled if spot.settled.size else 0 * arrays["heard"]
-    return state.pack(_setup(model), model.microphones, model.roster, arrays, {})
+    return archive.pack(_setup(model), model.microphones, model.roster, arrays, {})
 
 
 def load(saved: bytes, model: MaskModel) -> MaskModel:
     """Fill a new model."""
     mics = len(model.wiring.microphones)
-    with state.unpack(saved, _setup(model), model.wiring.streams) as (facts, take):
+    with archive.unpack(saved, _setup(model), model.wiring.streams) as (facts, take):
         if not facts.microphones or not set(facts.microphones) <= set(range(mics)):
             raise ValueError("microphones")
         model.use(facts.microphones)
