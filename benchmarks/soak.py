@@ -48,8 +48,9 @@ FAULTS = {
 
 
 def resident_mb():
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+    """Without the libraries' own pages, which the system drops when they have long lain unused."""
+    _, resident, from_files, *_ = map(int, Path("/proc/self/statm").read_text().split())
+    return (resident - from_files) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
 class Soak:
