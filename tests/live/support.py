@@ -8,6 +8,7 @@ import numpy as np
 from streambss import Separator
 from streambss.demo import room
 from streambss.demo.score import sdr
+from streambss.dsp.resample import Resampler
 
 RATE = room.RATE
 
@@ -61,6 +62,21 @@ def separate(mix, separator=None, *, rate=RATE, chunk=4096, **options):
     separator = separator or Separator(mix.shape[1], rate, **options)
     outputs = [separator.process(mix[start : start + chunk]) for start in range(0, len(mix), chunk)]
     return Result([*outputs, separator.flush()])
+
+
+def first_changes(mix, rate, **options):
+    """The input is changed from some moment on: each moment, and the first output that differs."""
+
+    def heard(samples):
+        separator = Separator(mix.shape[1], rate, **options)
+        back = Resampler(separator.streams, separator.rate, rate)
+        return back.process(separate(samples, separator).audio)
+
+    original = heard(mix)
+    for moment in (int(2.5 * rate) + 1, int(3.072 * rate) - 1):
+        changed = mix.copy()
+        changed[moment:] = 5 * mix[::-1][moment:]
+        yield moment, np.flatnonzero((heard(changed) != original).any(axis=0))[0]
 
 
 @cache

@@ -9,8 +9,7 @@ from scipy import signal
 from streambss import ArrayConfig, InputError, Separator
 from streambss.demo import room
 from streambss.demo.score import match, sdr
-from streambss.dsp.resample import Resampler
-from tests.live.support import RATE, separate, span, turns
+from tests.live.support import RATE, first_changes, separate, span, turns
 
 PAIR = [0, 3]
 
@@ -68,18 +67,9 @@ def test_turns_keep_their_streams_and_spare_streams_stay_silent():
 )
 def test_changing_the_future_leaves_the_past_alone(rate, asked_ms, stated_ms):
     mix = signal.resample_poly(trio()[1][span(0, 3.3), PAIR], rate, RATE)
-
-    def heard(samples):
-        separator = Separator(2, rate, speakers=3, latency_ms=asked_ms)
-        assert separator.latency_ms == stated_ms
-        back = Resampler(separator.streams, separator.rate, rate)
-        return back.process(separate(samples, separator).audio)
-
-    original = heard(mix)
-    for moment in (int(2.5 * rate) + 1, int(3.072 * rate) - 1):
-        changed = mix.copy()
-        changed[moment:] = 5 * mix[::-1][moment:]
-        first = np.flatnonzero((heard(changed) != original).any(axis=0))[0]
+    options = {"speakers": 3, "latency_ms": asked_ms}
+    assert Separator(2, rate, **options).latency_ms == stated_ms
+    for moment, first in first_changes(mix, rate, **options):
         assert moment - stated_ms * rate / 1000 <= first < moment
 
 

@@ -12,8 +12,7 @@ from scipy import signal
 from streambss import ArrayConfig, InputError, Separator
 from streambss.demo import room
 from streambss.demo.score import sdr
-from streambss.dsp.resample import Resampler
-from tests.live.support import RATE, Result, duet, separate, span, turns
+from tests.live.support import RATE, Result, duet, first_changes, separate, span, turns
 
 
 @pytest.mark.parametrize("options", [{}, {"speakers": 2}, {"latency_ms": 8}])
@@ -46,17 +45,7 @@ def test_dereverberation_and_waiting_both_help():
 )
 def test_changing_the_future_leaves_the_past_alone(rate, latency_ms, profile):
     mix = signal.resample_poly(duet()[1][span(0, 4)], rate, RATE)
-
-    def heard(samples):
-        separator = Separator(6, rate, latency_ms=latency_ms, profile=profile)
-        back = Resampler(separator.streams, separator.rate, rate)
-        return back.process(separate(samples, separator).audio)
-
-    original = heard(mix)
-    for moment in (int(2.5 * rate) + 1, int(3.072 * rate) - 1):
-        changed = mix.copy()
-        changed[moment:] = 5 * mix[::-1][moment:]
-        first = np.flatnonzero((heard(changed) != original).any(axis=0))[0]
+    for moment, first in first_changes(mix, rate, latency_ms=latency_ms, profile=profile):
         assert moment - latency_ms * rate / 1000 <= first <= moment + 0.01 * rate
 
 
@@ -198,7 +187,7 @@ WARMED_UP = """
 import gc, numba, numpy as np
 from streambss import ArrayConfig
 from streambss.live.separator import warm_up
-from tests.live.support import duet, separate
+from tests.live.support import first_changes, duet, separate
 
 def compiled():
     kernels = [o for o in gc.get_objects() if type(o) is numba.core.registry.CPUDispatcher]

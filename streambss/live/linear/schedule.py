@@ -96,13 +96,17 @@ class Schedule:
     def done(self, refit: bool) -> None:
         self._fitted, self.eager = {t: t.speech_s for t in self.talkers}, False
         self._refitted = dict(self._fitted) if refit else self._refitted
-        self._resting = {t for t in self.talkers if t.resting}
+        self._resting = self._resting_now
         self.refit_owed = not refit and self.refit_due
         self._missed[:] = 0
 
     def _freshen(self) -> None:
         """Someone has gone, whom the others' filters need no longer null."""
         self._began = {t: max(s, t.speech_s - FRESHENED_S) for t, s in self._began.items()}
+
+    @property
+    def _resting_now(self) -> set[Talker]:
+        return {t for t in self.talkers if t.resting}
 
     @property
     def _struggling(self) -> bool:
@@ -114,6 +118,6 @@ class Schedule:
         """The dereverberator favours those who are not resting, so it needs to know."""
         return (
             len(self.talkers) > 1
-            and self._resting != {t for t in self.talkers if t.resting}
+            and self._resting != self._resting_now
             and any(t.heard(TURN_STEPS).argmax() == TURN_STEPS - 1 for t in self.talkers)
         )
