@@ -17,6 +17,7 @@ SPIKE, PEAK_S = 300.0, 1.0  # times the recent peak: no sound rises so far in on
 SPIKE_GROWTH = 4.0  # of that peak at each spike, so that a change of gain loses only a few samples
 
 SILENT_DB = -30.0  # against the other microphones
+FAINT_DB = -10.0  # against them too: a channel as loud as they are is not silent
 LIVELY, LIFELESS = 0.5, 0.1  # a microphone's best correlation with another, in a sounding room
 DUPLICATE = 0.9999  # the correlation of two channels' slopes
 FLAT_TOPS = 3  # repeated samples at the peak
@@ -174,9 +175,10 @@ class Health:
         elif lively and not faults:
             self._remember(centred, among)
         for n, channel in enumerate(mics):
+            lifeless = lively and company[n] < LIFELESS
             if not finite[channel]:
                 fault = "non-finite"
-            elif levels[channel] < usual + SILENT_DB or (lively and company[n] < LIFELESS):
+            elif levels[channel] < usual + (FAINT_DB if lifeless else SILENT_DB):
                 fault = "silent"
             elif n in copies:
                 fault = "duplicate"

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import signal
 
 from streambss.audio.health import Cleaner, Health
 from streambss.demo import room
@@ -47,6 +48,11 @@ def test_a_fault_is_named_and_later_forgiven(clean, fault, spoil):
 @pytest.mark.parametrize("gain", [0, 1e-4, 3e-3, 0.5])
 def test_a_sound_array_has_no_faults_at_any_level_in_16_bits(clean, gain):
     assert judged(np.round(clean / np.abs(clean).max() * gain * 32768) / 32768).faults == {}
+
+
+def test_a_microphone_a_quarter_wave_from_the_others_is_sound(clean):
+    near, far = clean[0] + hiss(clean), signal.hilbert(clean[0]).imag
+    assert judged(np.stack([clean[0], near, far])).faults == {}
 
 
 def test_when_all_clip_all_are_reported_and_kept(clean):
