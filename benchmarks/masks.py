@@ -10,7 +10,8 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.yardstick.__main__ import line, measure
+from benchmarks.yardstick.__main__ import line
+from benchmarks.yardstick.measure import measure
 from benchmarks.yardstick.scenes import add_options, scenes
 from streambss.dsp.stft import Stft
 from streambss.live.masks import front, mixture, model
@@ -65,7 +66,7 @@ def main() -> None:
     add_options(parser)
     options = parser.parse_args()
     vars(options).update(speakers=3, latency_ms=None, profile=None)
-    vars(options).update(refined=False, wer=False, bootstrap=0)
+    vars(options).update(refined=False, wer=False, geometry=False, bootstrap=0)
     for options.method, suite in ("auto", "binaural"), ("live", "binaural_long"):
         for name, (patch, options.dereverb) in VARIANTS.items():
             if (options.method, name) != ("auto", "bagged"):

@@ -1,4 +1,4 @@
-"""A daemon that captures a 6-channel PulseAudio null sink through PortAudio."""
+"""A daemon that captures a PulseAudio null sink through PortAudio."""
 
 import subprocess
 import tempfile
@@ -10,9 +10,9 @@ from tests.support import STREAMBSS, streambss
 
 
 @contextmanager
-def sound_server(rate=16000):
+def sound_server(rate=16000, channels=6):
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        server = PulseServer(Path(folder), rate=rate)
+        server = PulseServer(Path(folder), channels, rate)
         server.env["XDG_STATE_HOME"] = folder
         stack.callback(server.kill)
         server.start()

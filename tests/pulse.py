@@ -20,7 +20,10 @@ class PulseServer:
     def __init__(self, folder, channels=6, rate=16000):
         self.folder, self.channels, self.rate = folder, channels, rate
         self.process = None
-        self._map = ",".join(POSITIONS.split()[:channels])
+        positions = POSITIONS.split()[:channels]
+        if channels in (3, 7):  # ALSA has no such layouts, and asks for one fewer and a spare
+            positions[-1] = "aux0"
+        self._map = ",".join(positions)
         self.env = os.environ | {
             "HOME": str(folder),
             "XDG_RUNTIME_DIR": str(folder),

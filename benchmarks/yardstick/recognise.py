@@ -9,13 +9,13 @@ from scipy import signal
 
 from benchmarks.words import cp_errors
 
+MODEL = os.environ.get("YARDSTICK_WHISPER", "base")
 WHISPER_RATE = 16000
 
 
 @cache
 def model() -> WhisperModel:
-    name = os.environ.get("YARDSTICK_WHISPER", "base")
-    return WhisperModel(name, device="cpu", compute_type="int8", cpu_threads=1)
+    return WhisperModel(MODEL, device="cpu", compute_type="int8", cpu_threads=1)
 
 
 def transcribe(audio: np.ndarray, rate: int) -> str:

@@ -3,13 +3,18 @@
 from pathlib import Path
 
 import numpy as np
-import pyroomacoustics as pra
 import soundfile as sf
 
 from benchmarks.yardstick.suites import Suite
 
 MASKER_ANGLES_DEG = 15, 30, 45, 60, 75
 ALIGNMENT_MARGIN_S = 0.002
+
+
+def ring(mics: int, radius_m: float) -> np.ndarray:
+    """(microphones, 3): a level circle, anticlockwise from +x."""
+    angles = 2 * np.pi * np.arange(mics) / mics
+    return radius_m * np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1)
 
 
 def spread_angles(count: int, least_deg: float, rng) -> np.ndarray:
@@ -21,13 +26,14 @@ def spread_angles(count: int, least_deg: float, rng) -> np.ndarray:
 
 
 def simulated_room(suite: Suite, seats: int, rng) -> tuple[list[np.ndarray], dict]:
+    import pyroomacoustics as pra  # the tests use the other scenes without it
+
     size = np.array([8, 6, 3]) + rng.uniform(-0.2, 0.2, 3)
     centre = np.array([4, 3, 1.5]) + rng.uniform(-0.2, 0.2, 3)
     t60 = rng.uniform(0.2, 0.5)
     absorption, order = pra.inverse_sabine(t60, size)
     room = pra.ShoeBox(size, fs=suite.rate, materials=pra.Material(absorption), max_order=order)
-    ring = 2 * np.pi * np.arange(suite.mics) / suite.mics
-    mics = suite.radius_m * np.stack([np.cos(ring), np.sin(ring), 0 * ring], axis=1)
+    mics = ring(suite.mics, suite.radius_m)
     room.add_microphone_array((centre + mics).T)
     azimuths = spread_angles(seats, suite.min_angle_deg, rng)
     for angle in np.radians(azimuths):

@@ -1,4 +1,4 @@
-"""The figures of docs/benchmarks.md. A talker has one stream for the whole scene: a swap costs."""
+"""The still scenes' figures. A talker has one stream for the whole scene: a swap costs."""
 
 from pathlib import Path
 
@@ -20,6 +20,25 @@ def read_streams(folder: Path) -> np.ndarray:
     return np.stack([sf.read(file)[0] for file in sorted(folder.glob("speaker*.wav"))])
 
 
+def fitted(given: np.ndarray, least: int, samples: int) -> np.ndarray:
+    """(streams, samples), cut or filled with silence to that length and at least that many."""
+    if not np.isfinite(given).all():
+        raise SystemExit("the streams are not finite")
+    streams = np.zeros((max(len(given), least), samples))
+    streams[: len(given), : given.shape[1]] = given[:, :samples]
+    return streams
+
+
+def span_of(start_s: float, end_s: float, rate: int) -> slice:
+    return slice(int(start_s * rate), int(end_s * rate))
+
+
+def turn_sdrs(dry: np.ndarray, streams: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray]:
+    """As `project`, but floored, so that one lost turn does not outweigh the rest."""
+    energies, sdrs = project(dry, streams, rate)
+    return energies, np.maximum(sdrs, WORST_SDR_DB)
+
+
 def octave_energies(dry, stream, rate):
     """Per octave: the dry speech's energy, and that of the part of the stream coherent with it."""
     size = int(4 * FILTER_S * rate)
@@ -29,9 +48,9 @@ def octave_energies(dry, stream, rate):
     return np.stack([np.histogram(hertz, edges, weights=w)[0] for w in (power, coherent)])
 
 
-def weakest_band_db(turns, talker):
-    """The gain of the talker's most attenuated octave against that of their strongest."""
-    dry, kept = sum(t["octaves"] for t in turns if t["talker"] == talker)
+def weakest_db(octaves: np.ndarray) -> float:
+    """Of `octave_energies`: the gain of the most attenuated octave against the strongest's."""
+    dry, kept = octaves
     gains = kept / dry
     return float(10 * np.log10(max(gains.min() / max(gains.max(), 1e-30), 1e-6)))
 
@@ -51,19 +70,15 @@ def leak_db(turns, streams, stream_of, rate):
 
 def score(scene: Scene, given: np.ndarray, wer: bool = False) -> dict:
     """Of (streams, samples) at the scene's rate and aligned with it."""
-    if not np.isfinite(given).all():
-        raise SystemExit(f"{scene.folder}: the streams are not finite")
     dry, rate = scene.read("dry").astype(float), scene.rate
     talkers, samples = dry.shape
-    streams = np.zeros((max(len(given), talkers), samples))
-    streams[: len(given), : given.shape[1]] = given[:, :samples]
+    streams = fitted(given, talkers, samples)
 
     turns = [dict(turn) for turn in scene.facts["turns"]]
     merit = np.zeros((talkers, len(streams)))
     for turn in turns:
-        span = turn["span"] = slice(int(turn["start_s"] * rate), int(turn["end_s"] * rate))
-        turn["energy"], sdrs = project(dry[turn["talker"], span], streams[:, span], rate)
-        turn["sdrs"] = np.maximum(sdrs, WORST_SDR_DB)
+        span = turn["span"] = span_of(turn["start_s"], turn["end_s"], rate)
+        turn["energy"], turn["sdrs"] = turn_sdrs(dry[turn["talker"], span], streams[:, span], rate)
         turn["seconds"] = turn["end_s"] - turn["start_s"]
         merit[turn["talker"]] += turn["sdrs"] * turn["seconds"] + 1e-3 * turn["energy"]
     stream_of = dict(zip(*optimize.linear_sum_assignment(merit, maximize=True), strict=True))
@@ -76,11 +91,12 @@ def score(scene: Scene, given: np.ndarray, wer: bool = False) -> dict:
         turn["sdr"] = turn["sdrs"][stream]
         turn["misplaced"] = energy[stream] <= np.delete(energy, stream).max(initial=0)
         turn["octaves"] = octave_energies(dry[talker, span], streams[stream, span], rate)
+    octaves = [sum(t["octaves"] for t in turns if t["talker"] == k) for k in range(talkers)]
     scores = {
         "turns": turns,
         "stream_of": stream_of,
         "leak_db": leak_db(turns, streams, stream_of, rate),
-        "weakest_band_db": np.mean([weakest_band_db(turns, k) for k in range(talkers)]),
+        "weakest_band_db": np.mean([weakest_db(each) for each in octaves]),
     }
     if wer:
         from benchmarks.yardstick.recognise import word_errors

@@ -15,11 +15,10 @@ SHORTEST_PHRASE_S = 2
 
 @cache
 def catalogue(folder: Path) -> tuple[list[list[Path]], dict[str, str]]:
-    """Each reader's long utterances, and the words of every utterance."""
+    """Each reader's utterances, and the words of every utterance."""
     readers, words = defaultdict(list), {}
     for file in sorted(folder.rglob("*.flac"), key=lambda file: file.name):
-        if sf.info(file).duration > SHORTEST_UTTERANCE_S:
-            readers[file.stem.split("-")[0]].append(file)
+        readers[file.stem.split("-")[0]].append(file)
     for file in [*folder.rglob("*.trans.txt"), *folder.rglob("transcripts.tsv")]:
         words.update(line.split(maxsplit=1) for line in file.read_text().splitlines())
     if not readers or not words:
@@ -27,9 +26,26 @@ def catalogue(folder: Path) -> tuple[list[list[Path]], dict[str, str]]:
     return [readers[name] for name in sorted(readers)], words
 
 
+@cache
+def word_times(folder: Path) -> dict[str, np.ndarray]:
+    """Each utterance's (words, 2): the samples at which its words start and end."""
+    if not (file := folder / "word_times.tsv").exists():
+        raise SystemExit(f"the lifelike suites need {file}; docs/benchmarks.md gives its format")
+    return {
+        name: np.array([span.split("-") for span in spans_ms], int) * RATE // 1000
+        for name, *spans_ms in map(str.split, file.read_text().splitlines())
+    }
+
+
+@cache
+def _is_long(file: Path) -> bool:
+    return sf.info(file).duration > SHORTEST_UTTERANCE_S
+
+
 def draw_talkers(folder, talkers, utterances, rng) -> list[tuple[list[np.ndarray], str]]:
     """Each one's utterances, at unit level, and the words in them."""
     readers, words = catalogue(folder)
+    readers = [list(filter(_is_long, files)) for files in readers]
     readers = [files for files in readers if len(files) >= utterances]
     drawn = []
     for reader in rng.choice(len(readers), talkers, replace=False):
@@ -66,3 +82,9 @@ def schedule(lengths: list[list[int]], style: str, rng) -> list[list[int]]:
         starts[last].append(start)
         floor_free, spoken = max(free), spoken + 1
     return starts
+
+
+def add(total: np.ndarray, start: int, piece: np.ndarray) -> None:
+    """Add as much of `piece` as fits, from that sample on."""
+    span = total[..., start : start + piece.shape[-1]]
+    span += piece[..., : span.shape[-1]]

@@ -21,7 +21,28 @@ class Suite:
     clip_s: float | None = None  # only so much from the middle of each utterance
 
 
-SUITES = {
+@dataclass(frozen=True)
+class LifelikeSuite:
+    talkers: int
+    seconds: float
+    style: str  # "talk": a conversation; "overlap": all at once; "commands": over a television
+    count: int = 3
+    mics: int = 6
+    radius_m: float = 0.0463
+    spread_db: float = 4.0  # of the talkers' levels, either way
+    walks: bool = False  # talker 0
+    swaps: bool = False  # half way, everyone moves on by one seat
+
+
+LIFELIKE = {
+    "chat": LifelikeSuite(2, 60, "talk", mics=4, radius_m=0.032),
+    "table": LifelikeSuite(5, 150, "talk"),
+    "crosstalk": LifelikeSuite(2, 45, "overlap", spread_db=2.5),
+    "walk": LifelikeSuite(2, 60, "talk", walks=True),
+    "swap": LifelikeSuite(3, 120, "talk", swaps=True),
+    "commands": LifelikeSuite(2, 70, "commands", mics=4, radius_m=0.032, spread_db=0),
+}
+STILL = {
     # The SMS-WSJ recipe (rooms, array, noise, no least angle) with LibriSpeech for WSJ.
     "paper": Suite(2, 1, "whole", 12, rate=8000, min_angle_deg=0),
     "clip5": Suite(2, 1, "whole", 12, rate=8000, min_angle_deg=0, clip_s=5),
@@ -42,3 +63,4 @@ SUITES = {
     "crowd": Suite(5, 1, "turns", 3, mics=4, radius_m=0.032, min_angle_deg=45),
     "echo": Suite(2, 3, "overlap", 4, echo=True),
 }
+SUITES = LIFELIKE | STILL

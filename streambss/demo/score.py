@@ -13,12 +13,12 @@ LIMIT_DB = 60.0  # silence scores minus this, and a perfect copy this
 
 
 def project(
-    dry: Samples, streams: Samples, rate: int
+    dry: Samples, streams: Samples, rate: int, filter_s: float = FILTER_S
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """For each of (streams, samples), aligned with the dry speech and of its length: the energy
     that a short filter of that speech explains, and the SDR in dB."""
     dry, streams = dry.astype(np.float64), streams.astype(np.float64)
-    lags = slice(len(dry) - 1, len(dry) - 1 + int(FILTER_S * rate))
+    lags = slice(len(dry) - 1, len(dry) - 1 + int(filter_s * rate))
     auto = signal.correlate(dry, dry)[lags]
     auto[0] *= 1 + 1e-9  # band-limited speech is nearly singular
     cross = np.stack([signal.correlate(stream, dry)[lags] for stream in streams], axis=1)
