@@ -1,31 +1,31 @@
-"""Which channels can be trusted: finds silent, duplicated, clipping and non-finite ones."""
+"""Which channels can be trusted: finds silent, noisy, duplicated, clipping and non-finite ones.
 
-from collections import deque
-from math import log10
-from statistics import median
+A working microphone's envelope rises and falls with a voice. Microphones whose envelopes have
+moved together are neighbours, as in an array, and each should hear what the others hear. One that
+has had a voice to itself and has no neighbours is independent, as a headset or one side of a call
+is, and nothing follows from its being quiet.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streambss.dsp import TINY, Real
+from streambss.audio.duplicates import Duplicates
+from streambss.audio.hearing import ALIKE, Hearing
+from streambss.audio.survey import LARGEST, Survey
+from streambss.dsp import Real
 from streambss.dsp.kernel import kernel
 
-LARGEST = 1e10  # no recorder's scale is larger, and float32 would overflow on its square
 SMALLEST = 1e-12  # below this a decaying value would turn denormal, which is slow
 DC_CUTOFF_HZ = 15.0
 SPIKE, PEAK_S = 300.0, 1.0  # times the recent peak: no sound rises so far in one sample
 SPIKE_GROWTH = 4.0  # of that peak at each spike, so that a change of gain loses only a few samples
 
-SILENT_DB = -30.0  # against the other microphones
-FAINT_DB = -10.0  # against them too: a channel as loud as they are is not silent
-LIVELY, LIFELESS = 0.5, 0.1  # a microphone's best correlation with another, in a sounding room
-DUPLICATE = 0.9999  # the correlation of two channels' slopes
-FLAT_TOPS = 3  # repeated samples at the peak
-NEAR_PEAK = 0.9999  # an integer format's two rails differ by one step
-FINE_STEPS = 64  # quantisation steps below the peak; with fewer, flat tops come by chance
-VOTES = {"non-finite": 1, "silent": 2, "duplicate": 2, "clipping": 2}
-HABIT_EVERY, HABIT_KEPT, HABIT_LOADING = 5, 0.97, 1e-2  # spells between samples of the correlations
-FORGIVEN_AFTER = 25  # spells of sound without the fault
+NEIGHBOUR_RATE = 0.1  # a spell's weight in the average likeness of two microphones
+SAME_GAIN_DB = 0.1  # of a mono source on two channels; any more is panning
+INDEPENDENT_AFTER = 3  # spells of a voice that no other microphone has
+VOTES = {"non-finite": 1, "silent": 2, "duplicate": 2, "clipping": 2, "noisy": 3}
+ACQUITTED_AFTER, FORGIVEN_AFTER = 5, 25  # spells of sound that clear a suspicion, and a fault
+USELESS = ("silent", "noisy", "duplicate")
 
 
 @kernel
@@ -66,151 +66,111 @@ class Cleaner:
         return _clean(samples, self.channels, self._state, *self._rates)
 
 
-@kernel
-def _survey(spell: Real) -> tuple[Real, Real, Real, NDArray[np.bool_], NDArray[np.int64]]:
-    """Of (channels, samples) with what is not a number silenced: those signals, centred; their
-    slopes; each one's power; whether it was all numbers; and its samples at the peak."""
-    channels, length = spell.shape
-    signals = np.empty((channels, length), np.float32)
-    slopes, power = np.empty((channels, length - 1), np.float32), np.empty(channels, np.float32)
-    finite, at_peak = np.empty(channels, np.bool_), np.empty(channels, np.int64)
-    for c in range(channels):
-        x, total, energy = signals[c], np.float32(0), np.float32(0)
-        numbers = tops = 0
-        for n in range(length):
-            x[n] = spell[c, n]
-        for n in range(length):
-            numbers += abs(x[n]) < np.float32(LARGEST)
-            x[n] = x[n] if abs(x[n]) < np.float32(LARGEST) else np.float32(0)
-            total += x[n]
-        magnitudes, largest = x.view(np.int32), np.int32(0)
-        for n in range(length):  # as integers, whose maximum is vectorised
-            largest = max(largest, np.int32(magnitudes[n] & 0x7FFFFFFF))
-        peak = np.int32(largest).view(np.float32)
-        for n in range(length - 1):
-            slopes[c, n] = x[n + 1] - x[n]
-        top, mean = np.float32(NEAR_PEAK) * peak, total / np.float32(length)
-        for n in range(length):
-            tops += abs(x[n]) >= top
-            x[n] -= mean
-            energy += x[n] * x[n]
-        power[c], finite[c], at_peak[c] = energy / length, numbers == length, tops
-    return signals, slopes, power, finite, at_peak
-
-
-@kernel
-def _likeness(signals: Real, among: NDArray[np.intp]) -> tuple[Real, Real]:
-    """Each one's greatest correlation with any other, and with an earlier one."""
-    lengths = np.empty(len(among))
-    other, earlier = np.zeros(len(among), np.float32), np.zeros(len(among), np.float32)
-    for i in range(len(among)):
-        for j in range(i, -1, -1):
-            x, y, product = signals[among[i]], signals[among[j]], np.float32(0)
-            for n in range(len(x)):
-                product += x[n] * y[n]
-            if j == i:
-                lengths[i] = np.sqrt(product) + TINY
-            else:
-                correlation = abs(product) / lengths[i] / lengths[j]
-                other[i] = earlier[i] = max(earlier[i], correlation)
-                other[j] = max(other[j], correlation)
-    return other, earlier
-
-
-def _correlations(signals: Real) -> NDArray[np.float64]:
-    products = (signals @ signals.T).astype(float)
-    lengths = np.sqrt(np.diag(products)) + TINY
-    return np.asarray(products / lengths / lengths[:, None])
-
-
-def _clips(signal: Real, slopes: Real) -> bool:
-    flat = signal[1:][slopes == 0]
-    tops = max(np.sum(flat == signal.max()), np.sum(flat == signal.min()))
-    if tops < FLAT_TOPS or tops > len(signal) / 2 or not flat.any():
-        return False
-    rails = flat[(flat == signal.max()) | (flat == signal.min())]
-    finest = np.abs(slopes[slopes != 0]).min(initial=np.inf)
-    return bool(np.abs(rails).max() > FINE_STEPS * finest)
-
-
 class Health:
     """Judges the raw input a spell at a time; a fifth of a second suits it."""
 
     def __init__(self, channels: int, microphones: list[int]) -> None:
         self.faults: dict[int, str] = {}
         self.levels_db = [-200.0] * channels
-        self._microphones = microphones
-        self._votes: dict[int, int] = dict.fromkeys(microphones, 0)
-        self._clean: dict[int, int] = dict.fromkeys(microphones, 0)
-        self._habit, self._spells = np.zeros((len(microphones),) * 2), 0  # their correlations
-        self._oddness = np.zeros(len(microphones))  # of the others, if this one is the copy
-        self._recent: deque[float] = deque(maxlen=16)
+        self._microphones, count = microphones, len(microphones)
+        self._channels = np.array(microphones, np.intp)
+        self._duplicates = Duplicates(count)
+        self._neighbours = np.zeros((count, count))  # the average likeness of their envelopes
+        self._speech_db: float | None = None
+        self._panned = False  # two channels that a mixer made, and not two microphones
+        self._alone, self._votes, self._clean = [0] * count, [0] * count, [0] * count  # spells
 
     @property
     def usable(self) -> list[int]:
         """The microphones to separate with. Flawed ones stay while they are not the few."""
         faults = self.faults
         sound = [m for m in self._microphones if m not in faults]
-        alive = [m for m in self._microphones if faults.get(m) not in ("silent", "duplicate")]
+        alive = [m for m in self._microphones if faults.get(m) not in USELESS]
         return (sound if len(sound) >= max(2, len(alive) / 2) else alive) or self._microphones
+
+    @property
+    def independent(self) -> list[int]:
+        """The microphones that have a talker of their own, who would be lost without them."""
+        return [m for n, m in enumerate(self._microphones) if self._is_independent(n)]
 
     def judge(self, spell: Real) -> None:
         """Take (channels, samples)."""
-        centred, slopes, power, finite, at_peak = _survey(spell)
-        levels = [10 * log10(value + 1e-20) for value in power.tolist()]
-        self.levels_db = [round(level, 1) for level in levels]
-
-        mics, among = self._microphones, np.array(self._microphones)
-        ranked = sorted(levels[channel] for channel in mics)
-        usual = ranked[-2] if len(mics) > 2 and ranked[-2] > -190 else ranked[-1]
-        self._recent.append(usual)
-        company, twins = _likeness(centred, among)[0].tolist(), _likeness(slopes, among)[1]
-        lively = median(company) > LIVELY
-        sounding = usual > -190 and (lively or usual > min(self._recent) + 6)
-        faults, copies = dict(self.faults), np.flatnonzero(twins > DUPLICATE).tolist()
-        if len(copies) == 1 and self._habit.any():
-            copies[0], original = self._tell_apart(copies[0], centred[among], slopes[among], lively)
-            if faults.get(mics[original]) == "duplicate":
-                del faults[mics[original]]
-        elif lively and not faults:
-            self._remember(centred, among)
-        for n, channel in enumerate(mics):
-            lifeless = lively and company[n] < LIFELESS
-            if not finite[channel]:
-                fault = "non-finite"
-            elif levels[channel] < usual + (FAINT_DB if lifeless else SILENT_DB):
-                fault = "silent"
-            elif n in copies:
-                fault = "duplicate"
-            elif at_peak[channel] > FLAT_TOPS and _clips(spell[channel], slopes[channel]):
-                fault = "clipping"
+        survey = Survey(spell, self._channels)
+        hearing = Hearing(survey, self._speech_db)
+        self.levels_db, self._speech_db = survey.all_levels_db, hearing.speech_db
+        faults = dict(self.faults)
+        copies, original = self._duplicates.find(survey, bool(hearing.voices))
+        if original is not None and faults.get(self._microphones[original]) == "duplicate":
+            del faults[self._microphones[original]]
+        if copies and len(self._microphones) == 2:
+            self._panned |= abs(survey.slope_db[0] - survey.slope_db[1]) > SAME_GAIN_DB
+        trusted = []
+        for n, channel in enumerate(self._microphones):
+            symptom = self._symptom(n, survey, hearing, n in copies)
+            if self._is_refuted(n, faults.get(channel), symptom, hearing):
+                self._panned |= len(self._microphones) == 2 and faults[channel] != "noisy"
+                self._alone[n], self._votes[n] = INDEPENDENT_AFTER, 0
+                del faults[channel]
+            elif symptom:
+                self._votes[n], self._clean[n], self._alone[n] = self._votes[n] + 1, 0, 0
+                if self._votes[n] >= VOTES[symptom]:
+                    faults.setdefault(channel, symptom)
             else:
-                self._clean[channel] += sounding
-                if self._clean[channel] >= (FORGIVEN_AFTER if channel in faults else 5):
-                    self._votes[channel] = 0
+                if hearing.is_alone(n):
+                    self._alone[n], self._votes[n] = self._alone[n] + 1, 0
+                self._clean[n] += not hearing.is_noise(n)
+                if self._clean[n] >= (FORGIVEN_AFTER if channel in faults else ACQUITTED_AFTER):
+                    self._votes[n] = 0
                     faults.pop(channel, None)
-                continue
-            self._votes[channel] += 1
-            self._clean[channel] = 0
-            if self._votes[channel] >= VOTES[fault]:
-                faults.setdefault(channel, fault)
+            trusted.append(not symptom and channel not in faults)
         self.faults = faults
+        if hearing.voices:
+            self._learn(survey, hearing.voices, trusted)
 
-    def _remember(self, centred: Real, among: NDArray[np.intp]) -> None:
-        self._spells, self._oddness[:] = self._spells + 1, 0
-        if self._spells % HABIT_EVERY == 0:
-            self._habit = HABIT_KEPT * self._habit + _correlations(centred[among])
+    def _symptom(self, n: int, survey: Survey, hearing: Hearing, is_copy: bool) -> str | None:
+        if not survey.finite[n]:
+            return "non-finite"
+        if is_copy and not self._is_independent(n):
+            return "duplicate"
+        if survey.clips(n):
+            return "clipping"
+        if hearing.is_noisy(n) and not self._is_independent(n):
+            return "noisy"
+        if hearing.is_silent(n, self._neighbours) and not self._is_independent(n):
+            return "silent"
+        return None
 
-    def _tell_apart(self, later: int, centred: Real, slopes: Real, lively: bool) -> tuple[int, int]:
-        """Which of two like microphones is the copy, and which the original. Keeping the copy
-        would put a microphone in another's place. It is the one that breaks its habits."""
-        pair = later, int(np.abs(_correlations(slopes))[later, :later].argmax())
-        now = _correlations(centred)
-        for n in pair if lively else ():
-            rest = np.ix_(*[np.arange(len(now)) != n] * 2)
-            habit = self._habit[rest] / self._habit.max() + HABIT_LOADING * np.eye(len(now) - 1)
-            self._oddness[n] += (
-                np.trace(np.linalg.solve(habit, now[rest])) + np.linalg.slogdet(habit)[1]
-            )
-        copy, original = sorted(pair, key=self._oddness.item)
-        return copy, original
+    def _is_refuted(self, n: int, fault: str | None, symptom: str | None, hearing: Hearing) -> bool:
+        """A channel that was never part of an array needs only to show a sound of its own."""
+        if fault not in USELESS or symptom == fault or self._has_neighbours(n):
+            return False
+        if fault == "noisy":  # static can pass for a voice once
+            return self._is_independent(n)
+        return bool(hearing.voices) if len(self._microphones) == 2 else hearing.is_alone(n)
+
+    def _is_independent(self, n: int) -> bool:
+        return self._panned or (self._alone[n] >= INDEPENDENT_AFTER and not self._has_neighbours(n))
+
+    def _has_neighbours(self, n: int) -> bool:
+        return bool(self._neighbours[n].max() > ALIKE)
+
+    def _learn(self, survey: Survey, voices: list[int], trusted: list[bool]) -> None:
+        """A suspect keeps the neighbours that it had."""
+        _average(self._neighbours, survey.likeness, np.array(voices), np.array(trusted))
+        if all(trusted):
+            self._duplicates.learn(survey)
+
+
+@kernel
+def _average(
+    neighbours: NDArray[np.float64],
+    likeness: NDArray[np.float64],
+    voices: NDArray[np.intp],
+    trusted: NDArray[np.bool_],
+) -> None:
+    """Over each pair of trusted microphones of which at least one hears a voice."""
+    for i in range(len(trusted)):
+        for j in range(len(trusted)):
+            if trusted[i] and trusted[j] and (i in voices or j in voices):
+                neighbours[i, j] += NEIGHBOUR_RATE * (likeness[i, j] - neighbours[i, j])
+                neighbours[i, j] = neighbours[i, j] if neighbours[i, j] ** 2 > SMALLEST else 0

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streambss.audio.health import LARGEST, Health
+from streambss.audio.health import Health
+from streambss.audio.survey import LARGEST
 from streambss.doctor.roles import has_voice, recognise
 from streambss.dsp import TINY, Real
 from streambss.dsp.resample import Resampler
@@ -15,6 +16,7 @@ LASTING = ("clipping", "non-finite")  # worth knowing even if they pass
 REASONS = {
     "microphone": "",
     "silent": "dead, unused, or a loopback with nothing playing",
+    "noisy": "hiss or static drowns it; check the microphone and its wiring",
     "duplicate": "a copy of an earlier channel",
     "clipping": "lower the capture gain",
     "non-finite": "holds NaN or infinity; check the sample format",
@@ -38,10 +40,16 @@ def examine(signals: Real, rate: int) -> tuple[list[Channel], bool]:
     slow[flat := np.ptp(finite, axis=1) == 0] = 0
 
     flawed = _faults(signals, rate, list(numbers))
-    roles = {
+    roles = {number: role for number, role in recognise(slow, slow_rate).items() if role.timed}
+    # The other roles show against the majority, in which an array's hiss must have no part.
+    untimed = [number for number in numbers if number not in roles]
+    found = _faults(signals, rate, untimed)
+    if len(untimed) - len(found) >= 2:
+        slow[[number for number, fault in found.items() if fault == "noisy"]] = 0
+    roles |= {
         number: role
         for number, role in recognise(slow, slow_rate).items()
-        if role.timed or flawed.get(number) not in LASTING
+        if flawed.get(number) not in LASTING
     }
     # Faults are judged among equals: beside the microphones, a loopback would seem dead.
     microphones = [number for number in numbers if number not in roles]

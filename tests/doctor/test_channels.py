@@ -82,6 +82,12 @@ def test_faults_are_not_taken_for_roles():
     assert findings(signals) == expected
 
 
+def test_hiss_on_half_the_array():
+    microphones = talk(2)
+    microphones[::2] += hiss(3 * microphones.std(), 3)
+    assert findings(recorded(microphones / 4)) == dict.fromkeys([0, 2, 4], "noisy")
+
+
 def test_a_quiet_room_is_said_to_be_one():
     channels, voiced = examine(recorded(hiss(0.001, 4)), RATE)
     assert not voiced and {channel.kind for channel in channels} == {"microphone"}

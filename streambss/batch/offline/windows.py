@@ -39,7 +39,13 @@ def windows(recording: Recording, wiring: Wiring) -> Iterator[Window]:
     def window(done: int, end: int, until: int) -> Window:
         start = max(0, end - length)
         signals, votes = ring.read(start, end), [sum(m in v for v in verdicts) for m in range(mics)]
-        usable = [m for m in range(mics) if votes[m] >= SOUND * max(votes)]
+        # A channel of a call may have passed for silent until its talker first spoke.
+        needed = set(intake.health.independent) - set(intake.health.faults)
+        usable = [
+            m
+            for m, channel in enumerate(wiring.microphones)
+            if votes[m] >= SOUND * max(votes) or channel in needed
+        ]
         kept = slice(done - start, until - start)
         return Window(start, signals[usable], usable, signals[mics:].copy(), kept)
 
