@@ -8,6 +8,8 @@ from streambss.live.separator import Separator
 
 LAG_LIMIT_S = 2.0  # a learner that is further behind is reported
 LEVEL_FLOOR_DB = -150.0
+SILENCE_DB = -95.0  # just over the dither of 16 bits, and under any microphone's own noise
+SILENCE_LIMIT_S = 5.0  # an array that is silent for longer is reported
 LOAD_WINDOW_S = 0.5  # the least; reports that follow faster repeat the last figures
 
 
@@ -21,6 +23,8 @@ class Monitor:
         self._started = self._measured = time.monotonic()
         self._cpu_s = time.process_time()
         self._load = self._cpu = 0.0
+        self._heard = False  # any sound, since the input last started
+        self._silent_since: float | None = None
 
     def report(
         self,
@@ -44,9 +48,11 @@ class Monitor:
         elif learner and learner.failing:
             problems.append("the learner crashed; see the log")
         levels_db = separator.levels_db if separator else []
+        if self._silent_s(now, separator if state == "running" else None) > SILENCE_LIMIT_S:
+            problems.append("every microphone is silent; check the mute switch and the gain")
         return {
             "state": state,
-            "healthy": not problems,
+            "healthy": self._heard and not problems,
             "problems": problems,
             "uptime_s": round(now - self._started, 1),
             "streams": separator.streams if separator else 0,
@@ -64,3 +70,13 @@ class Monitor:
                 "deadline_misses": self.deadline_misses,
             },
         }
+
+    def _silent_s(self, now: float, separator: Separator | None) -> float:
+        """For how long the whole array has been silent. None stands for no input."""
+        if not separator:
+            self._heard, self._silent_since = False, None
+        elif any(separator.levels_db[m] > SILENCE_DB for m in separator.wiring.microphones):
+            self._heard, self._silent_since = True, None
+        elif self._silent_since is None:
+            self._silent_since = now
+        return 0.0 if self._silent_since is None else now - self._silent_since

@@ -118,6 +118,7 @@ def test_a_learner_that_hangs_starves_the_watchdog(start, mix_file, manager):
 
 def test_a_slow_learner_says_so_and_the_audio_stays_whole(start, mix_file, endpoint):
     daemon = start("--input", mix_file, patch=LEARN.format("time.sleep(5)"))
+    daemon.next("status/", healthy=True)
     status = daemon.next("status/", healthy=False)
     assert "falling behind" in status["problems"][0]
     assert status["learner_lag_s"] > 2
@@ -161,7 +162,7 @@ def test_status_tells_a_healthy_daemon_from_none(start, mix_file, endpoint, monk
     monkeypatch.setenv("STREAMBSS_ENDPOINT", endpoint)
     absent = streambss("status", "--json", "--timeout", 0.1)
     assert (absent.returncode, json.loads(absent.stdout)["state"]) == (1, "absent")
-    start("--input", mix_file).next("status/")
+    start("--input", mix_file).next("status/", healthy=True)
     healthy = streambss("status", "--json", "--timeout", 60)
     assert (healthy.returncode, json.loads(healthy.stdout)["streams"]) == (0, 4)
     assert_refused(streambss("run", "--input", mix_file), "in use")

@@ -49,7 +49,7 @@ class Stage(ExitStack):
         self.callback(self._stopping.set)
 
     def report(self, **changes):
-        status = Monitor().report("running", None, None, None)
+        status = Monitor().report("running", None, None, None) | {"healthy": True}
         self.tap.status = status | {"input": MARKUP, "levels_db": [-35.0] * 7} | changes
 
     def tell(self, type, at_s, **details):

@@ -106,6 +106,8 @@ def test_faults_and_load_are_shown(page, stage):
     expect(page.locator(".channel small")).to_have_text(["silent", *["ok"] * 5, "playback"])
     expect(page.locator("#load .fault dd")).to_have_text(["93 %"])
     expect(page.locator(".track small").first).to_have_text("Raw · channel 1")
+    stage.report(levels_db=[-35.0] + [-150.0] * 6)
+    expect(page.locator(".channel small")).to_have_text(["ok", *["no sound"] * 5, "playback"])
 
 
 def test_a_stream_is_heard_against_the_raw_microphone(page, stage):

@@ -4,6 +4,7 @@ import { $, clock, copyOf, fill, setMeter, write } from "./common.js";
 
 const BUSY = 0.8; // of a core
 const LAGGING_S = 2;
+const SILENCE_DB = -95; // as in monitor.py
 
 const percent = (share) => `${(100 * share).toFixed(share < 0.1 ? 1 : 0)} %`;
 
@@ -14,7 +15,7 @@ export function drawHealth(status, { microphones, playback }) {
     row.className = `channel ${fault ? "fault" : role}`;
     write($("b", row), String(channel));
     write($("span", row), level <= -150 ? "−∞" : level.toFixed(0).replace("-", "−"));
-    write($("small", row), fault ?? role);
+    write($("small", row), fault ?? (role === "ok" && level <= SILENCE_DB ? "no sound" : role));
     setMeter($(".meter", row), level);
   });
   const { gaps, lost_s, deadline_misses } = status.losses;
