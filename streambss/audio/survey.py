@@ -105,7 +105,7 @@ def _envelopes(
             for n in range(len(x)):
                 energy += (y[n] - x[n]) * (y[n] - x[n])
                 lagged += (y[n] - x[n]) * (z[n] - y[n])
-            total += energy
+            total += float(energy)
             envelope[block] = energy / len(x)
         power, mean, lowest, variance = envelope.sum() / BLOCKS, 0.0, np.inf, 0.0
         floor = power * 10 ** (-RANGE_DB / 10) + TINY
