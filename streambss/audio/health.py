@@ -124,8 +124,10 @@ class Health:
                     faults.pop(channel, None)
             trusted.append(not symptom and channel not in faults)
         self.faults = faults
-        if hearing.voices:
-            self._learn(survey, hearing.voices, trusted)
+        voices = np.array(hearing.voices, np.intp)
+        _average(self._neighbours, survey.likeness, voices, np.array(trusted))
+        if hearing.voices and all(trusted):
+            self._duplicates.learn(survey)
 
     def _symptom(self, n: int, survey: Survey, hearing: Hearing, is_copy: bool) -> str | None:
         if not survey.finite[n]:
@@ -154,12 +156,6 @@ class Health:
     def _has_neighbours(self, n: int) -> bool:
         return bool(self._neighbours[n].max() > ALIKE)
 
-    def _learn(self, survey: Survey, voices: list[int], trusted: list[bool]) -> None:
-        """A suspect keeps the neighbours that it had."""
-        _average(self._neighbours, survey.likeness, np.array(voices), np.array(trusted))
-        if all(trusted):
-            self._duplicates.learn(survey)
-
 
 @kernel
 def _average(
@@ -168,7 +164,7 @@ def _average(
     voices: NDArray[np.intp],
     trusted: NDArray[np.bool_],
 ) -> None:
-    """Over each pair of trusted microphones of which at least one hears a voice."""
+    """Over the trusted pairs that hear a voice, so that a suspect keeps its neighbours."""
     for i in range(len(trusted)):
         for j in range(len(trusted)):
             if trusted[i] and trusted[j] and (i in voices or j in voices):
