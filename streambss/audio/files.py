@@ -7,19 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
-import soundfile
 from numpy.typing import NDArray
 
-from streambss.audio.pcm import Layout, unfinished_wav
+from streambss.audio.pcm import Layout
 from streambss.errors import InputError
 
 log = logging.getLogger(__name__)
 
 STDIN = Path("-")
-UNKNOWN_LENGTH = 2**62  # libsndfile's count for a stream that does not state one is above this
 
 
 @dataclass
@@ -27,20 +24,14 @@ class Recording:
     name: str
     rate: int
     channels: int
-    length: int | None  # in samples, as far as it is known beforehand
+    length: int | None  # in samples: an estimate, where there is one beforehand
     piped: bool
     _read: Callable[[int], NDArray[np.float32]]
     position: int = 0
 
     def read(self, size: int) -> NDArray[np.float32]:
         """The next (size, channels) samples, or fewer at the end."""
-        try:
-            samples = self._read(size)
-        except soundfile.LibsndfileError as error:
-            raise InputError(
-                f"{self.name} is damaged after {self.position / self.rate:.0f} s "
-                f"({error.error_string}); convert what is left of it to WAV"
-            ) from None
+        samples = self._read(size)
         self.position += len(samples)
         return samples
 
@@ -61,50 +52,49 @@ def open_recording(paths: Sequence[Path], raw: str | None = None) -> Iterator[Re
 def _open(path: Path, layout: Layout | None, stack: ExitStack) -> Recording:
     name = "standard input" if path == STDIN else str(path)
     try:
-        # Unbuffered: libsndfile shares the position, and closing never waits for a reader.
-        file = stack.enter_context(io.FileIO(os.dup(0) if path == STDIN else path))
+        raw = stack.enter_context(io.FileIO(os.dup(0) if path == STDIN else path))
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}; name an audio file") from None
-    if file.isatty():
+    if raw.isatty():
         raise InputError(f"{name} is a terminal; pipe audio into it or name a file")
-    piped, size = not file.seekable(), os.fstat(file.fileno()).st_size
-    if not layout and not piped:
-        if not size:
-            raise InputError(f"{name} is empty (0 bytes); check what recorded it")
-        if not (layout := unfinished_wav(file)):
-            file.seek(0)
+    raw.name = ""  # FFmpeg would go by the extension
+    file: io.BufferedReader = io.BufferedReader(raw)
+    piped = not file.seekable()
+    size = None if piped else os.fstat(file.fileno()).st_size
     if layout:
-        length = None if piped else (size - file.tell()) // layout.frame_bytes
-        read = _raw_reader(file, layout)
+        length = None if size is None else size // layout.frame_bytes
+
+        def read(size: int) -> NDArray[np.float32]:
+            return layout.decode(file.read(size * layout.frame_bytes))
+
         return Recording(name, layout.rate, layout.channels, length, piped, read)
-    try:
-        sound = _Forwards(os.dup(file.fileno()))
-    except soundfile.LibsndfileError as error:
-        raise InputError(
-            f"cannot read {name} as audio ({error.error_string.rstrip('.')}); "
-            "convert it to WAV or FLAC, or describe raw PCM with --raw"
-        ) from None
-    stack.callback(sound.close)
-    length = None if piped or sound.frames > UNKNOWN_LENGTH else sound.frames
-    return Recording(name, sound.samplerate, sound.channels, length, piped, sound.samples)
+    if not file.peek(1):
+        raise InputError(f"{name} is empty (0 bytes); check what recorded it")
+
+    # Late, so that a daemon on a device never loads FFmpeg.
+    from streambss.audio.container import open_track
+    from streambss.audio.decoder import Decoder
+
+    decoder = Decoder(name, track := open_track(name, file, size, stack))
+    length = None if track.duration_s is None else round(track.duration_s * decoder.rate)
+    reader = _reader(iter(decoder), decoder.channels)
+    return Recording(name, decoder.rate, decoder.channels, length, piped, reader)
 
 
-class _Forwards(soundfile.SoundFile):  # type: ignore[misc]
-    """soundfile seeks after every read, which fails in a FLAC that does not state its length."""
+def _reader(
+    pieces: Iterator[NDArray[np.float32]], channels: int
+) -> Callable[[int], NDArray[np.float32]]:
+    held: NDArray[np.float32] = np.empty((0, channels), np.float32)
 
-    def seekable(self) -> bool:
-        return False
-
-    def samples(self, size: int) -> NDArray[np.float32]:
-        return np.asarray(self.read(size, "float32", always_2d=True))
-
-
-def _raw_reader(file: BinaryIO, layout: Layout) -> Callable[[int], NDArray[np.float32]]:
     def read(size: int) -> NDArray[np.float32]:
-        data, wanted = bytearray(), size * layout.frame_bytes
-        while len(data) < wanted and (more := file.read(wanted - len(data))):
-            data += more
-        return layout.decode(bytes(data))
+        nonlocal held
+        parts, count = [held], len(held)
+        while count < size and (piece := next(pieces, None)) is not None:
+            parts.append(piece)
+            count += len(piece)
+        samples = np.concatenate(parts) if len(parts) > 1 else held
+        held = samples[size:]
+        return samples[:size]
 
     return read
 
@@ -118,12 +108,13 @@ def _side_by_side(parts: list[Recording]) -> Recording:
                 "the microphones must come from one recorder, on one clock"
             )
     lengths = {part.length for part in parts if part.length is not None}
-    if len(lengths) > 1:
-        log.warning("the microphones' files differ in length; the shorter end in silence")
 
     def read(size: int) -> NDArray[np.float32]:
+        level = len({part.position for part in parts}) == 1
         pieces = [part.read(size) for part in parts]
         longest = max(map(len, pieces))
+        if level and min(map(len, pieces)) < longest:
+            log.warning("the microphones' files differ in length; the shorter end in silence")
         return np.hstack([np.pad(piece, ((0, longest - len(piece)), (0, 0))) for piece in pieces])
 
     name = f"{first.name} and {len(parts) - 1} more"
