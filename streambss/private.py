@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,6 +12,12 @@ from streambss.errors import InputError
 def create(path: Path) -> BinaryIO:
     """A new file for its owner alone. Raises FileExistsError, also for a link."""
     return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+def make_folder(folder: Path) -> None:
+    """It and any missing parents, for their owner alone. Those that exist stay as they are."""
+    for path in reversed([folder, *takewhile(lambda parent: not parent.exists(), folder.parents)]):
+        path.mkdir(mode=0o700, exist_ok=True)
 
 
 def runtime_folder() -> Path:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
-from streambss import extras
+from streambss import extras, private
 from streambss.audio.files import STDIN, Recording, open_recording
 from streambss.audio.pcm import Layout
 from streambss.batch.bootstrap import MOST_FITS
@@ -84,7 +84,8 @@ def run(job: Job, advance: Callable[[float], None] = lambda seconds: None) -> di
                 write_rttm(folder, job.inputs[0].stem, speakers)
                 if job.plot:
                     write_plot(folder, job.inputs[0].name, speakers, duration_s)
-                (folder / RESULT).write_text(json.dumps(result, indent=2) + "\n")
+                with private.create(folder / RESULT) as file:
+                    file.write(json.dumps(result, indent=2).encode() + b"\n")
         except OSError as error:
             raise StreambssError(
                 f"separating {recording.name} into {job.folder} failed: {error.strerror}; "

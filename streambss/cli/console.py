@@ -51,8 +51,15 @@ def progress_bar(name: str, total: float | None) -> Iterator[Callable[[float], N
 
 def exit_on(*signals: signal.Signals, code: int) -> None:
     """Leave by an exception, so that everything is cleaned up."""
+
+    def leave(number: int, frame: object) -> None:
+        if number == signal.SIGHUP:  # a closing terminal sends another, in mid-cleanup
+            signal.signal(number, signal.SIG_IGN)
+        sys.exit(code)
+
     for number in signals:
-        signal.signal(number, lambda *_: sys.exit(code))
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, leave)
 
     def insist(lost: "sys.UnraisableHookArgs") -> None:
         """Python drops an exception in a destructor or a C callback, and numba runs many."""

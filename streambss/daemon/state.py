@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from streambss import private
@@ -43,6 +44,9 @@ class StateFile:
             partial.replace(self.path)
         except OSError as error:
             log.warning("cannot save %s: %s", self.path, error.strerror)
+        finally:
+            with suppress(OSError):
+                partial.unlink()
 
 
 def _default_folder() -> Path:

@@ -6,13 +6,14 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from streambss import private
 from streambss.errors import InputError
 
 RESULT = "result.json"
-OURS = re.compile(r"speaker\d+\.wav|speakers\.(rttm|png)|result\.json")
+OURS = re.compile(r"(speaker\d+|focus)\.wav|speakers\.(rttm|png)|directions\.jsonl|result\.json")
 PARTIAL = ".streambss-partial-"
 
 
@@ -50,12 +51,15 @@ def staged(folder: Path, overwrite: bool) -> Iterator[Path]:
     """A hidden folder to write in. On success its files become `folder`'s, result.json last."""
     existed = folder.is_dir()  # if so it may be a mount point or a shell's, and must stay
     stage = (folder if existed else folder.parent) / f"{PARTIAL}{secrets.token_hex(4)}"
-    try:
-        stage.mkdir(parents=True)
-    except OSError as error:
-        raise InputError(f"cannot write in {folder}: {error.strerror}; choose another -o") from None
-    lock = os.open(stage, os.O_RDONLY)
-    try:
+    with ExitStack() as stack:
+        stack.callback(shutil.rmtree, stage, ignore_errors=True)
+        try:
+            private.make_folder(stage)
+        except OSError as error:
+            raise InputError(
+                f"cannot write in {folder}: {error.strerror}; choose another -o"
+            ) from None
+        stack.callback(os.close, lock := os.open(stage, os.O_RDONLY))
         with suppress(OSError):  # a file system without locks is never swept either
             fcntl.flock(lock, fcntl.LOCK_SH)
         yield stage
@@ -69,9 +73,6 @@ def staged(folder: Path, overwrite: bool) -> Iterator[Path]:
                 path.unlink()
         for path in sorted(stage.iterdir(), key=lambda path: path.name == RESULT):
             path.rename(folder / path.name)
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
-        os.close(lock)
 
 
 @contextmanager

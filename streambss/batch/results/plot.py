@@ -3,6 +3,7 @@
 import warnings
 from pathlib import Path
 
+from streambss import private
 from streambss.batch.method import Speaker
 from streambss.errors import printable
 
@@ -22,6 +23,6 @@ def write_plot(folder: Path, name: str, speakers: list[Speaker], duration_s: flo
     axes.set_yticks(range(len(speakers)), labels, parse_math=False)
     axes.set_title(printable(name)[:LONGEST_TITLE], parse_math=False)
     axes.set(xlim=(0, duration_s or 1), ylim=(max(len(speakers), 1) - 0.5, -0.5), xlabel="seconds")
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), private.create(folder / PLOT) as file:
         warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
-        figure.savefig(folder / PLOT, dpi=120)
+        figure.savefig(file, format="png", dpi=120)

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from streambss import private
 from streambss.batch.method import Speaker
 from streambss.errors import printable
 
@@ -17,4 +18,5 @@ def write_rttm(folder: Path, name: str, speakers: list[Speaker]) -> None:
         f"SPEAKER {name} 1 {start:.3f} {end - start:.3f} <NA> <NA> speaker{stream} <NA> <NA>\n"
         for start, end, stream in turns
     ]
-    (folder / RTTM).write_text("".join(lines), encoding="utf-8")
+    with private.create(folder / RTTM) as file:
+        file.write("".join(lines).encode())
