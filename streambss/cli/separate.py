@@ -1,4 +1,5 @@
 import logging
+import os
 import signal
 import sys
 from contextlib import closing
@@ -22,7 +23,7 @@ def command(
         list[Path] | None,
         Argument(
             metavar="INPUT...",
-            help="WAV or FLAC files, or folders of them; '-' is standard input.",
+            help="Audio or video files, or folders of them; '-' is standard input.",
             readable=False,
         ),
     ] = None,
@@ -53,7 +54,8 @@ def command(
     ] = False,
     latency_ms: options.LatencyMs = None,
     mics: Annotated[
-        bool, Option("--mics", help="The inputs are the microphones of one recording.")
+        bool,
+        Option("--mics", help="A file per microphone: of one recording or, in folders, of many."),
     ] = False,
     raw: options.Raw = None,
     list_file: Annotated[
@@ -90,7 +92,8 @@ def command(
         raise InputError(f"--jobs is {jobs}; give 1 to 1024")
 
     from streambss.batch.bootstrap import Bootstrap
-    from streambss.batch.corpus.inputs import listed, recordings
+    from streambss.batch.corpus.inputs import corpus, listed
+    from streambss.batch.corpus.microphones import in_natural_order
     from streambss.batch.method import Job
     from streambss.batch.runner import check_options
 
@@ -105,14 +108,17 @@ def command(
         bootstrap=Bootstrap(bootstrap, seed, jobs),
     )
     paths = [*(inputs or []), *(listed(list_file) if list_file else [])]
-    whole = new_job(tuple(paths), output)
-    check_options(whole)
+    check_options(new_job(tuple(paths), output))
     start_logging(logging.WARNING)
-    exit_on(signal.SIGTERM, code=1)
-    if not mics and (list_file or len(paths) > 1 or paths[0].is_dir()):
-        names = recordings(paths, bool(raw))
-        _many([new_job((path,), output / name) for path, name in names.items()], jobs, scheduler)
-    elif scheduler and bootstrap:  # the cluster shares this one recording's fits
+    exit_on(signal.SIGTERM, signal.SIGHUP, code=1)
+    if any(map(os.path.isdir, paths)) or (not mics and (list_file or len(paths) > 1)):
+        found = corpus(paths, raw=bool(raw), mics=mics)
+        _mention(found.passed_over)
+        each = [new_job(files, output / name) for files, name in found.recordings.items()]
+        _many(each, jobs, scheduler)
+        return
+    whole = new_job(tuple(in_natural_order(paths)), output)
+    if scheduler and bootstrap:  # the cluster shares this one recording's fits
         _one(replace(whole, bootstrap=replace(whole.bootstrap, scheduler=scheduler)))
     elif scheduler:
         _many([whole], jobs, scheduler)
@@ -157,6 +163,13 @@ def _many(jobs: list["Job"], processes: int | None, scheduler: str | None) -> No
         f"{len(codes)} skipped"
     )
     raise Exit(min(codes, default=0))
+
+
+def _mention(passed_over: dict[Path, str]) -> None:
+    if count := len(passed_over):
+        print(f"passing over {count} file{'s' * (count != 1)}:")
+    for path, reason in passed_over.items():
+        print(f"  {printable(path)}: {reason}")
 
 
 def _report(job: "Job", result: dict[str, Any]) -> None:

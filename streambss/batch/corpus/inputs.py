@@ -3,13 +3,18 @@
 import codecs
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from streambss.audio.files import STDIN
-from streambss.batch.results.folders import OURS, RESULT, folder_names
+from streambss.batch.corpus.microphones import grouped
+from streambss.batch.results.folders import OURS, PARTIAL, RESULT, folder_names
 from streambss.errors import InputError
 
-AUDIO = {".wav", ".flac", ".w64", ".rf64", ".aif", ".aiff", ".caf", ".ogg", ".opus", ".sph", ".mp3"}
+AUDIO = {
+    *(".wav", ".bwf", ".w64", ".rf64", ".aif", ".aiff", ".aifc", ".caf", ".sph", ".flac"),
+    *(".ogg", ".oga", ".opus", ".mp3", ".aac", ".m4a", ".mp4", ".mov", ".mka", ".mkv", ".webm"),
+}
 RAW = {".raw", ".pcm"}
 LONGEST_LIST = 1 << 28  # bytes; a few million names
 
@@ -32,32 +37,59 @@ def listed(file: Path) -> list[Path]:
     return [file.absolute().parent / name for name in names]
 
 
-def recordings(inputs: Sequence[Path], raw: bool) -> dict[Path, Path]:
-    """Every file that the inputs name or hold, once, and the name of its result folder."""
+@dataclass(frozen=True)
+class Corpus:
+    recordings: dict[tuple[Path, ...], Path]  # each one's files, and the name of its result folder
+    passed_over: dict[Path, str]  # and why
+
+
+def corpus(inputs: Sequence[Path], *, raw: bool, mics: bool = False) -> Corpus:
+    """Every file that the inputs name or hold, once. With `mics`, each is one microphone."""
     if STDIN in inputs:
         raise InputError("standard input cannot be one of several recordings; separate it alone")
     roots = [path for path in inputs if os.path.isdir(path)]  # noqa: PTH112 (never raises)
     files, folders = [], set(roots)
+    passed_over: dict[Path, str] = {}
     for path in inputs:
-        found = list(_walk(path, RAW if raw else AUDIO)) if path in folders else [path]
-        if not found:
+        found = dict(_walk(path, RAW if raw else AUDIO)) if path in folders else {path: None}
+        if all(found.values()):
             kinds = "*.raw or *.pcm" if raw else "*.wav or *.flac"
             raise InputError(f"{path} holds no recordings; name a folder with {kinds} files in it")
-        files += found
+        files += [file for file, reason in found.items() if not reason]
+        passed_over |= {file: reason for file, reason in found.items() if reason}
     unique = list({os.path.normpath(file.absolute()): file for file in files}.values())
-    return dict(zip(unique, folder_names(unique, roots), strict=True))
+    groups = grouped(unique, roots) if mics else {file: (file,) for file in unique}
+    if not groups:
+        raise InputError(
+            "no files differ only in a final number, as talk.CH1.wav and talk.CH2.wav do; "
+            "name one recording's files after --mics, or leave it out"
+        )
+    taken = {file for group in groups.values() for file in group}
+    passed_over |= dict.fromkeys(unique, "no other microphone's file is beside it")
+    return Corpus(
+        dict(zip(groups.values(), folder_names(list(groups), roots), strict=True)),
+        {file: reason for file, reason in passed_over.items() if file not in taken},
+    )
 
 
-def _walk(root: Path, suffixes: set[str]) -> Iterator[Path]:
-    """Hidden files are no recordings, and neither are the results of earlier runs."""
+def _walk(root: Path, suffixes: set[str]) -> Iterator[tuple[Path, str | None]]:
+    """All but the results of earlier runs, each with the reason why it is no recording, if any."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"cannot read {error.filename}: {error.strerror}; check its permissions")
 
     for folder, folders, names in os.walk(root, onerror=refuse):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        links = [name for name in folders if Path(folder, name).is_symlink()]
+        hidden = [name for name in folders if name.startswith(".")]
+        folders[:] = sorted({*folders} - {*hidden})
         results = RESULT in names
-        for name in sorted(names):
-            ours = name.startswith(".") or (results and OURS.fullmatch(name))
-            if not ours and Path(name).suffix.lower() in suffixes:
-                yield Path(folder, name)
+        for name in sorted({*names, *links, *hidden}):
+            path = Path(folder, name)
+            if name.startswith(PARTIAL) or (results and OURS.fullmatch(name)):
+                continue
+            if name.startswith("."):
+                yield path, "hidden"
+            elif name in links:
+                yield path, "a link to a folder"
+            else:
+                yield path, None if path.suffix.lower() in suffixes else "not named as a recording"

@@ -40,6 +40,7 @@ def test_a_bad_file_is_skipped_and_a_second_run_does_only_what_is_left(corpus):
     run = streambss("separate", corpus, "-o", out := corpus / "out")
     assert_refused(run, "skipped", "bad.wav")
     assert run.stdout.endswith("4 separated, 0 done before, 1 skipped\n")
+    assert f"passing over 1 file:\n  {corpus / 'notes.txt'}: " in run.stdout
     before = results(out)
     assert set(before) == {"a", "b/a", "b/c", "d"}
 

@@ -1,6 +1,7 @@
 import resource
 import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,12 +16,14 @@ def test_results_are_replaced_only_when_asked_and_other_files_never(tmp_path, cl
     (out := tmp_path / "out").mkdir()
     separate_file(clip, out)
     (out / "speaker7.wav").write_text("old")
+    (out / "directions.jsonl").write_text("old")
     (out / "notes.txt").write_text("mine")
     with pytest.raises(InputError, match="--overwrite"):
         separate_file(clip, out)
     assert (out / "speaker7.wav").read_text() == "old"
     separate_file(clip, out, overwrite=True)
     assert not (out / "speaker7.wav").exists()
+    assert not (out / "directions.jsonl").exists()
     assert (out / "notes.txt").read_text() == "mine"
     with pytest.raises(InputError, match="replace the input"):
         separate_file(clip.rename(out / "speaker5.wav"), out, overwrite=True)
@@ -39,6 +42,15 @@ def test_each_input_has_a_folder_of_its_own(inputs, names):
     assert folder_names([*map(Path, inputs.split())]) == [*map(Path, names.split())]
 
 
+def test_all_that_is_made_is_private(tmp_path, clip):
+    result = streambss("separate", clip, "-o", tmp_path / "new/out", "--plot", umask=0)
+    assert result.returncode == 0, result.stderr
+    made = {path.name: path.stat().st_mode & 0o777 for path in tmp_path.glob("new/out/*")}
+    assert made.keys() >= {"result.json", "speakers.rttm", "speakers.png", "speaker0.wav"}
+    assert set(made.values()) == {0o600}
+    assert {(tmp_path / name).stat().st_mode & 0o777 for name in ("new", "new/out")} == {0o700}
+
+
 def test_a_full_disk_leaves_earlier_results_whole(tmp_path, clip):
     separate_file(clip, out := tmp_path / "out")
     before = {path: path.read_bytes() for path in out.iterdir()}
@@ -51,10 +63,11 @@ def test_a_full_disk_leaves_earlier_results_whole(tmp_path, clip):
     assert {path: path.read_bytes() for path in out.iterdir()} == before
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupted_run_leaves_nothing(tmp_path, stop):
     command = [*STREAMBSS, "separate", "-", "--raw", "s16le:16000:2", "-o", tmp_path / "out"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+    no_nohup = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, preexec_fn=no_nohup) as process:
         wait_for(lambda: list(tmp_path.glob(".*")))
         process.send_signal(stop)
         assert process.wait(60) != 0
