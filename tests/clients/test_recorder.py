@@ -1,5 +1,6 @@
 import resource
 import signal
+import time
 from contextlib import closing, suppress
 
 import numpy as np
@@ -7,8 +8,9 @@ import pytest
 import soundfile as sf
 
 from streambss import StreambssError
-from streambss.clients.recorder import Recorder
+from streambss.clients.recorder import STALLED_S, Recorder
 from streambss.clients.timeline import LONGEST_OUTAGE_S
+from streambss.wire import Event
 from tests.clients.support import BLOCK, RATE, finish, frame, frames, noise
 from tests.support import PATIENCE_S, assert_refused, streambss, wait_for
 
@@ -24,6 +26,17 @@ def length(path):
         return sf.info(path).frames
 
 
+def fail(process):
+    """Its output and its last line of errors, once it has ended with exit code 1."""
+    out, errors = process.communicate(timeout=PATIENCE_S)
+    assert process.returncode == 1, errors
+    return out, errors.splitlines()[-1]
+
+
+def event(type, sample, **details):
+    return Event(type=type, sample=sample, rate=RATE, details=details)
+
+
 def test_streams_stay_aligned_across_gaps_and_losses(tmp_path, publisher, client):
     record = client("record", "-o", tmp_path / "talk")
     publisher.wait("audio/")
@@ -34,7 +47,9 @@ def test_streams_stay_aligned_across_gaps_and_losses(tmp_path, publisher, client
         if lose:
             expected[message.stream, message.sample - 5000 :][:BLOCK] = 0
     publisher.end()
-    assert "lost messages: 1" in finish(record)  # nothing follows the second to reveal it
+    out, complaint = fail(record)
+    assert "lost messages: 1" in out  # nothing follows the second to reveal it
+    assert f"{(777 + BLOCK) / RATE:.3f} s of audio never arrived" in complaint
     np.testing.assert_array_equal(read(tmp_path / "talk"), expected)
     assert not any(path.stat().st_mode & 0o077 for path in tmp_path.rglob("*"))
 
@@ -44,8 +59,70 @@ def test_a_restart_leaves_as_much_silence_as_it_took(tmp_path, outage_s, silence
     with closing(Recorder(tmp_path)) as recorder:
         recorder.write(frame(90_000, STREAMS[0], run="a", time=100))
         recorder.write(frame(256, STREAMS[1], run="b", time=101 + outage_s))
+    assert recorder.lost_s == silence_s
     after = sf.read(tmp_path / "speaker0.wav", start=(1 + silence_s) * RATE)[0]
     np.testing.assert_array_equal(after, STREAMS[1])
+
+
+@pytest.mark.parametrize("lost_blocks", [0, 25])
+def test_the_end_tells_of_the_last_frames(tmp_path, publisher, client, lost_blocks):
+    record = client("record", "-o", tmp_path)
+    publisher.wait("audio/")
+    for message in frames(STREAMS, 5000):
+        publisher.send(message, lose=message.sample >= 5000 + RATE - lost_blocks * BLOCK)
+    publisher.send(event("end", 5000 + RATE, reason="end_of_input"))
+    if lost_blocks:
+        assert "0.200 s of audio never arrived" in fail(record)[1]
+    else:
+        finish(record)
+
+
+def test_a_reader_that_fell_behind_and_missed_the_end_does_not_wait(tmp_path, publisher, client):
+    record = client("record", "-o", tmp_path)
+    publisher.wait("audio/")
+    publisher.send(frame(0, STREAMS[0], time=time.time()))
+    publisher.send(frame(RATE, STREAMS[1], time=time.time() - 10 * STALLED_S))
+    assert "the end was missed: whatever came after 2.0 s" in fail(record)[1]
+
+
+def test_stopping_after_the_daemon_vanished_is_a_failure(tmp_path, publisher, client):
+    record = client("record", "-o", tmp_path)
+    publisher.wait("audio/")
+    publisher.send(frame(0, STREAMS[0]))
+    wait_for(lambda: length(tmp_path / "speaker0.wav") == RATE)
+    time.sleep(STALLED_S)
+    record.send_signal(signal.SIGINT)
+    assert "the end was missed" in fail(record)[1]
+
+
+def test_a_stream_that_a_reload_removes_is_no_loss(tmp_path):
+    with closing(Recorder(tmp_path)) as recorder:
+        for message in frames(STREAMS):
+            recorder.write(message)
+        recorder.notice(event("reloaded", RATE))
+        recorder.write(frame(RATE, STREAMS[0]))
+        recorder.notice(event("end", 2 * RATE))
+    assert recorder.lost_s == 0
+
+
+def test_only_what_is_lost_within_the_seconds_asked_for_counts(tmp_path):
+    with closing(Recorder(tmp_path, limit_s=1.5)) as recorder:
+        recorder.write(frame(0, STREAMS[1], stream=1))
+        recorder.write(frame(0, np.tile(STREAMS[0], 2)))
+        recorder.write(frame(9 * RATE, STREAMS[0]))
+    assert (recorder.full, recorder.lost_s) == (True, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("sample", "words"),
+    [(10**12, "limit is 3600 s"), (RATE * (LONGEST_OUTAGE_S + 3), "by 3601 s"), (0, "before")],
+)
+def test_a_wild_jump_is_refused(tmp_path, sample, words):
+    with closing(Recorder(tmp_path)) as recorder:
+        recorder.write(frame(RATE, STREAMS[0]))
+        with pytest.raises(StreambssError, match=words):
+            recorder.write(frame(sample, STREAMS[1]))
+    np.testing.assert_array_equal(read(tmp_path), STREAMS[:1])
 
 
 def test_a_restart_at_another_rate_ends_the_recording(tmp_path):
