@@ -72,7 +72,7 @@ class Backlog:
 
 def _talker(clip: Clip) -> object:
     """Equal only for clips that are known to be one person's."""
-    return clip if clip.line.speaker is None else (clip.run, clip.line.speaker)
+    return clip if clip.line.speaker is None else clip.line.speaker
 
 
 def _join(first: Clip, second: Clip) -> Clip:

@@ -27,7 +27,6 @@ class Clip:
     line: Line  # with no text yet
     samples: NDArray[np.float32]
     rate: int
-    run: str
     utterances: int = 1
 
     @property
@@ -36,11 +35,17 @@ class Clip:
 
 
 def clips(messages: Iterable[Message]) -> Iterator[Clip]:
-    """The utterances among the messages."""
-    timeline = Timeline()
+    """The utterances among the messages. Each run of the daemon counts its speakers from 0, so
+    those of a later run are numbered on from the highest so far."""
+    timeline, run = Timeline(), None
+    first = unused = 0  # speaker numbers: the run's first, and the lowest above all so far
     for said in messages:
         if isinstance(said, Utterance):
             start = timeline.place(said)
             start_s, end_s = (round(n / said.rate, 3) for n in (start, start + len(said.samples)))
-            line = Line(said.speaker, start_s, end_s, "", said.stream, said.seat)
-            yield Clip(line, said.samples, said.rate, said.run)
+            if said.run != run:
+                run, first = said.run, unused
+            speaker = None if said.speaker is None else first + said.speaker
+            unused = unused if speaker is None else max(unused, speaker + 1)
+            line = Line(speaker, start_s, end_s, "", said.stream, said.seat)
+            yield Clip(line, said.samples, said.rate)

@@ -63,6 +63,13 @@ def test_only_a_leak_is_left_out(start_s, stream, first, second, is_kept):
     assert texts([first, second], said) == [first, second][: 1 + is_kept]
 
 
+def test_a_label_is_not_given_again_after_a_restart():
+    turns = [("a", 1), ("a", 0), ("b", 0), ("b", None), ("b", 1), ("b", 0), ("c", None), ("d", 0)]
+    said = [utterance(n, noise(99), run=run, speaker=who) for n, (run, who) in enumerate(turns)]
+    lines = Transcriber(lambda *_: "Yes.", retry_s=0).all_of(said)
+    assert [line.speaker for line in lines] == [1, 0, 2, None, 3, 2, None, 4]
+
+
 def test_an_absent_server_is_waited_for(publisher, client, scripted_server):
     process = client("transcribe", "--wyoming", scripted_server.uri, "--format", "jsonl")
     publisher.wait("utterance/")
