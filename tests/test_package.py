@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -35,7 +36,7 @@ def test_it_tells_its_release():
 def test_help_and_the_wire_load_nothing_heavy():
     program = (
         "import sys, streambss.wire, streambss.curve, streambss.cli.main as cli; cli.build_app();"
-        "print(*{'numba', 'pydantic', 'scipy', 'sounddevice'} & set(sys.modules))"
+        "print(*{'av', 'numba', 'pydantic', 'scipy', 'sounddevice'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
 
@@ -46,3 +47,27 @@ def test_the_live_engine_loads_only_the_light_parts_of_scipy():
         "print(*{'scipy.optimize', 'scipy.signal', 'scipy.stats'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+def test_the_decoder_is_loaded_only_for_a_file():
+    program = (
+        "import sys, streambss.audio.inputs, streambss.daemon.daemon; print('av' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
+
+
+def test_kernels_run_where_no_cache_can_be_written(tmp_path):
+    """Files in the folders' places stop root too, which permissions would not."""
+    unbuilt = shutil.ignore_patterns("__pycache__")
+    package = shutil.copytree(ROOT / "streambss", tmp_path / "streambss", ignore=unbuilt)
+    for module in list(package.rglob("__init__.py")):
+        module.with_name("__pycache__").touch()
+    (tmp_path / "home").touch()
+    (package / "twice.py").write_text(
+        "import streambss.live.separator\n"
+        "from streambss.dsp.kernel import kernel\n"
+        "print(kernel(lambda x: 2 * x)(21))\n"
+    )
+    env = {"HOME": str(tmp_path / "home")}
+    command = [sys.executable, "-m", "streambss.twice"]
+    assert subprocess.check_output(command, cwd=tmp_path, env=env, text=True) == "42\n"

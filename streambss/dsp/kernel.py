@@ -4,6 +4,7 @@ import inspect
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -19,16 +20,18 @@ FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
 def kernel(function: Function) -> Function:
-    """Compile to serial machine code that releases the GIL and is cached on disk."""
+    """Compile to serial machine code that releases the GIL and, if it can be, is cached."""
     options: dict[str, Any] = {
         "nogil": True,
-        "cache": True,
         "fastmath": FAST_MATH,
         "error_model": "numpy",
         "forceinline": True,  # else a callee rounds differently once it comes from the cache
     }
     function.__qualname__ += _callees(function)  # names the cache
-    return cast(Function, numba.jit(function, **options))
+    compiled = numba.jit(function, **options)
+    with suppress(RuntimeError):  # numba finds no folder that it may write in
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def _callees(function: Callable[..., Any]) -> str:
