@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeInt,
@@ -29,6 +30,7 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 
 Location = Annotated[Path, AfterValidator(_beside_config)]
+ANY_CASE = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
 class Section(BaseModel):
@@ -52,7 +54,7 @@ class SeparationConfig(Section):
     )  # the most; None: 4, or as many as microphones
     latency_ms: float = Field(default=16, ge=8, le=2000)
     dereverb: bool = True
-    profile: Literal["full", "light"] = "full"
+    profile: Annotated[Literal["full", "light"], ANY_CASE] = "full"
 
 
 class InputConfig(Section):
@@ -72,7 +74,7 @@ class OutputConfig(Section):
     """The ZeroMQ socket."""
 
     bind: str = Field(default_factory=default_endpoint)
-    format: Format = "f32le"
+    format: Annotated[Format, ANY_CASE] = "f32le"
     keys: Location | None = None  # turns CURVE on
     group: str | None = None  # may open an ipc:// socket too
     queue: int = Field(default=1000, ge=100, le=100_000)  # messages held for each slow subscriber

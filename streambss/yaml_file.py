@@ -3,6 +3,7 @@
 YAML's own guesses would make `010` eight, a seat called `no` false and `speakers: yes` one.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -48,8 +49,7 @@ def read_yaml(path: Path) -> tuple[dict[str, Any], dict[Place, int]]:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES // 1000} kB; name a YAML configuration")
-        content = content.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # as pasted from a web page
-        if not (root := yaml.compose(content, yaml.BaseLoader)):
+        if not (root := yaml.compose(_plain_spaces(content), yaml.BaseLoader)):
             return {}, lines
         tree = convert(root, ()) or {}
     except OSError as error:
@@ -67,3 +67,11 @@ def read_yaml(path: Path) -> tuple[dict[str, Any], dict[Place, int]]:
     if not isinstance(tree, dict):
         raise refuse(root, "expected `key: value` lines, with a space after each colon")
     return tree, lines
+
+
+def _plain_spaces(content: bytes) -> str:
+    """PyYAML takes neither a web page's no-break space nor a tab for white space. A tab that
+    indents a key stays, to be refused, for its width is anyone's guess."""
+    text = yaml.reader.Reader(content).prefix(len(content)).removesuffix("\0")
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
+    return re.sub(r"(?m)(^[ \t]+(?=[^\s#]))|\t", lambda found: found[1] or " ", text)

@@ -27,6 +27,10 @@ def load(tmp_path):
         CLEAN.encode("utf-16"),
         CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         "---\n" + CLEAN.replace("\n", "  \n\n") + "...",
+        CLEAN.replace("\n", "\t\n\t\n"),
+        CLEAN.replace("\n", " \t\r\n").encode("utf-16"),
+        CLEAN.replace(": ", ":\t").replace("10", "10\t# all\n\t# of them"),
+        CLEAN + "  profile: Full\noutput: {format: F32LE}",
         CLEAN.replace("10", "010").replace("false", "No"),
         CLEAN.replace("10", '"10"').replace("false", "off  # for now"),
         CLEAN + "  speakers:\narray:\n  # seats: {}\n",
@@ -41,6 +45,10 @@ def test_every_way_of_saving_it_means_the_same(load, content):
 @pytest.mark.parametrize("content", ["", "# nothing yet\n", "---\n"])
 def test_an_empty_file_gives_the_defaults(load, content):
     assert load(content) == Config()
+
+
+def test_a_choice_may_have_capitals(load):
+    assert load("separation:\n  profile: Light\t\n").separation.profile == "light"
 
 
 def test_names_that_look_like_other_types_stay_text(load):
