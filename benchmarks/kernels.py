@@ -13,13 +13,13 @@ import time
 import numba
 import numpy as np
 from scipy import fft
+from streambss.models.signature import Onsets, Signature
 from threadpoolctl import threadpool_limits
 
 from streambss.dsp import linalg
 from streambss.dsp.butterflies import transform, twiddles
 from streambss.dsp.lanes import WIDTH, load, store
 from streambss.live.memory import Sum, blend
-from streambss.models.signature import Onsets, Signature
 
 rng = np.random.default_rng(0)
 

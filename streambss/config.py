@@ -153,6 +153,14 @@ def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -
         raise InputError(where + _explain(error)) from None
 
 
+def array_config(array: ArrayConfig | Mapping[str, Any] | None) -> ArrayConfig:
+    """From the Python API's `array`, which may be a dict of the section's keys."""
+    try:
+        return Config.model_validate({"array": array or {}}).array
+    except ValidationError as invalid:
+        raise InputError(_explain(invalid.errors()[0])) from None
+
+
 def _explain(error: Mapping[str, Any]) -> str:
     place: Place = error["loc"]
     name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place)[1:]

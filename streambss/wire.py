@@ -61,11 +61,19 @@ class Status(Message):
     details: dict[str, Any] = field(default_factory=dict)  # top-level header keys on the wire
 
 
+@dataclass(slots=True, kw_only=True)
+class Directions(Message):
+    """Where everyone is, by the input up to `sample`."""
+
+    sources: list[dict[str, Any]]  # stream, speaker, seat, azimuth_deg, elevation_deg and active
+
+
 KINDS: dict[type[Message], str] = {
     Frame: "audio",
     Utterance: "utterance",
     Event: "event",
     Status: "status",
+    Directions: "direction",
 }
 _HEADER_KEYS = {
     cls: [f.name for f in fields(cls) if f.name not in ("samples", "details")] for cls in KINDS
@@ -128,7 +136,7 @@ def decode(parts: Sequence[bytes]) -> Message:
                 header = {key: value for key, value in header.items() if key in known}
             return cls(samples=samples, **header)
         details = {key: header.pop(key) for key in sorted(header.keys() - known)}
-        return cls(**header | {"details": details})
+        return cls(**header) if cls is Directions else cls(**header | {"details": details})
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise StreambssError("received a message that is not ours; check the endpoint") from error
 

@@ -1,8 +1,10 @@
 """`streambss separate` for a recording that is in memory."""
 
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -13,7 +15,7 @@ from streambss.batch import runner
 from streambss.batch.bootstrap import Bootstrap
 from streambss.batch.method import Job, Speaker
 from streambss.batch.results.tracks import track_name
-from streambss.config import ArrayConfig, load_config
+from streambss.config import ArrayConfig, array_config, load_config
 from streambss.dsp import Real
 from streambss.errors import InputError
 
@@ -31,7 +33,7 @@ def separate(
     method: str = Job.method,
     speakers: int | None = None,
     dereverb: bool = True,
-    array: ArrayConfig | None = None,
+    array: ArrayConfig | Mapping[str, Any] | None = None,
     bootstrap: int = 0,
     seed: int = 0,
 ) -> Separation:
@@ -40,7 +42,7 @@ def separate(
     if given.ndim != 2 or given.shape[1] > max(len(given), 64):
         raise InputError(f"expected (samples, channels), not {given.shape}")
     settings = load_config(None, {"separation.speakers": speakers, "separation.dereverb": dereverb})
-    config = settings.model_copy(update={"array": array or ArrayConfig()})
+    config = settings.model_copy(update={"array": array_config(array)})
 
     def read(size: int) -> Real:
         return given[recording.position :][:size]

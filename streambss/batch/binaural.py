@@ -15,10 +15,11 @@ from streambss.dsp.stft import Stft
 from streambss.dsp.whole import analyse, synthesise
 from streambss.models import extraction, messl, phat, sawada
 from streambss.models.bagging import Bag, Model, Original
-from streambss.models.delays import direct_path
+from streambss.models.gcc_phat import Gcc, pairs, phases, steering
 
 SIZES_MS = 64, 16  # MESSL's 1024/256 at 16 kHz
 MOST_PAIRED = 6  # channels of an array, among which the best pair is looked for
+EAR_REACH = 48  # samples between two microphones
 PREFERENCE = 1.2  # for channel 0, so that a talker in the middle does not hop from ear to ear
 
 # From spectra, their rate and the number of talkers, to a model and its masks.
@@ -32,9 +33,9 @@ def _histograms(spectra: Complex, rate: int) -> dict[tuple[int, int], phat.Peaks
 
 def _from_delays(spectra: Complex, rate: int, talkers: int, joint: bool) -> tuple[Model, Real]:
     """The pair that shows the faintest talker best is modelled."""
-    pairs = _histograms(spectra, rate)
-    pair = max(pairs, key=lambda pair: pairs[pair].votes[talkers - 1 : talkers].sum())
-    return messl.fit(spectra, pairs[pair].delays[:talkers], pair, joint)
+    each = _histograms(spectra, rate)
+    pair = max(each, key=lambda pair: each[pair].votes[talkers - 1 : talkers].sum())
+    return messl.fit(spectra, each[pair].delays[:talkers], pair, joint)
 
 
 FITS: dict[str, Fit] = {
@@ -69,9 +70,11 @@ def masked(spectra: Complex, masks: Real) -> Complex:
     shares[:, 0] *= PREFERENCE
     ears = shares.argmax(axis=1)
     estimates: Complex = masks.swapaxes(0, 1) * spectra[:, ears]
+    radians = np.linspace(0, np.pi, spectra.shape[2], dtype=np.float32)
     for k in np.flatnonzero(ears):
         shape = covariance(spectra[:, (0, ears[k])], masks[k])
-        estimates[:, k] *= direct_path(shape, slice(None), shape.shape[2])[1, 0]
+        first, ear = Gcc(radians, EAR_REACH, 1 / 8).delays(phases(pairs(shape))[None])[0]
+        estimates[:, k] *= steering(first - ear, radians)
     return estimates
 
 
@@ -82,8 +85,8 @@ def count(method: str, signals: Real, rate: int, speakers: int | None) -> int:
         return speakers
     if not speakers and len(signals) > 2:
         return int(extraction.find_talkers(signals, rate)[1].shape[1])
-    pairs = _histograms(analyse(Stft.of(rate, *SIZES_MS), signals), rate).values()
-    most = max(peaks.possible if speakers else peaks.talkers for peaks in pairs)
+    each = _histograms(analyse(Stft.of(rate, *SIZES_MS), signals), rate).values()
+    most = max(peaks.possible if speakers else peaks.talkers for peaks in each)
     return min(most, speakers or extraction.MOST_TALKERS)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from streambss.audio.files import Recording
 from streambss.batch.method import Job, Speaker
+from streambss.batch.results.directions import directions_file
 from streambss.batch.results.tracks import Track, track_name
 from streambss.live.output import Output
 from streambss.live.separator import Separator, warm_up
@@ -42,6 +43,8 @@ class Live:
                 )
                 for speaker in self._speakers
             ]
+            if separator.wiring.array.positions_m:
+                self._locate = stack.enter_context(directions_file(folder))
             for samples in recording.chunks(recording.rate):
                 self._take(separator.process(samples), tracks)
                 advance(len(samples) / recording.rate)
@@ -62,6 +65,8 @@ class Live:
             for track, samples in zip(tracks, output.audio, strict=True):
                 if samples.any():  # a stream that stays silent is never written
                     track.write(output.sample, samples)
+        for report in output.directions:
+            self._locate(report.sample / report.rate, report.sources)
         for event in output.events:
             if event.type == "joined":
                 known = self._speakers[event.details["stream"]].speaker_ids

@@ -10,7 +10,6 @@ from streambss.daemon.learner import LearnerThread
 from streambss.daemon.monitor import Monitor
 from streambss.daemon.publisher import Publisher
 from streambss.daemon.state import StateFile
-from streambss.errors import InputError
 from streambss.live.output import Output
 from streambss.live.separator import Separator
 from streambss.wire import Event
@@ -49,10 +48,10 @@ class Pipeline:
         """Begin from the saved state, or take over from a pipeline that has been finished."""
         separator, self._tap.wiring = self.separator, self.separator.wiring
         if previous:
-            try:
-                separator.restore(previous.separator.state())
-            except InputError as error:
-                log.info("learning afresh under the new configuration: %s", error)
+            if previous.learner and previous.learner.is_alive():  # stuck, and may yet change it
+                separator.restore(previous.separator.people(), whole=False)
+            else:
+                separator.restore(previous.separator.state(), whole=False)
             self._position = -(-previous.sample * self._input_rate // separator.rate)
             self.sample = previous.sample
             separator.skip(self._position)
@@ -102,8 +101,8 @@ class Pipeline:
         for event in output.events:
             self._publisher.send(event)
             self._notice(event)
-        for utterance in output.utterances:
-            self._publisher.send(utterance)
+        for message in (*output.directions, *output.utterances):
+            self._publisher.send(message)
 
     def _notice(self, event: Event) -> None:
         details = " ".join(f"{k}={v}" for k, v in event.details.items() if v is not None)

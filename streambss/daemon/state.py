@@ -24,7 +24,7 @@ class StateFile:
 
     def load(self, separator: Separator) -> None:
         try:
-            separator.restore(self.path.read_bytes())
+            separator.restore(self.path.read_bytes(), whole=False)
             log.info("continuing from %s", self.path)
         except FileNotFoundError:
             pass

@@ -120,21 +120,26 @@ class Convolver:
         self._state = short, long, np.zeros((outputs, long[0].shape[2] // 2), np.float32)
         self._ring, self._block = ring, short[0].shape[2] // 2
         self._parts = self._outgoing = parts
+        self._waiting: Parts | None = None
         phase = (np.arange(fade_blocks * self._block) + 0.5) / (fade_blocks * self._block)
         self._fade = np.square(np.cos(np.pi / 2 * phase), dtype=np.float32).reshape(fade_blocks, -1)
         self._fading = self._fade[:0]
 
     def replace(self, parts: Parts) -> None:
-        self._parts, self._outgoing, self._fading = parts, self._parts, self._fade
+        """One that comes during a cross-fade waits for its end, or the output would jump."""
+        self._waiting = parts
 
     def process(self, start: int, end: int) -> Real:
         """The output for the next whole blocks of the ring: (blocks, outputs, block)."""
+        if self._waiting is not None and not len(self._fading):
+            self._parts, self._outgoing, self._waiting = self._waiting, self._parts, None
+            self._fading = self._fade
         if not len(self._fading):
             return _convolve(self._ring, start, end, self._parts, self._state, False)
         count = (end - start) // self._block
         shares, self._fading = self._fading[:count, None], self._fading[count:]
         faded = start + len(shares) * self._block
         old = _convolve(self._ring, start, faded, self._outgoing, self._state, True)
-        out = _convolve(self._ring, start, end, self._parts, self._state, True)
-        out[: len(old)] += shares * (old - out[: len(old)])
-        return out
+        out = _convolve(self._ring, start, faded, self._parts, self._state, True)
+        out += shares * (old - out)
+        return out if faded == end else np.concatenate([out, self.process(faded, end)])

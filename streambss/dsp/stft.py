@@ -41,6 +41,11 @@ class Stft:
         """The samples that a frame needs from before its hop."""
         return self.size - self.hop
 
+    @property
+    def radians(self) -> Real:
+        """Per sample, of each bin."""
+        return np.linspace(0, np.pi, self.bins, dtype=np.float32)
+
     @cached_property
     def window(self) -> Real:
         return (np.sin(np.pi * np.arange(self.size) / self.size) ** self.taper).astype(np.float32)

@@ -4,42 +4,57 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from streambss.audio.ring import Ring
 from streambss.dsp import Real
 from streambss.dsp.kernel import kernel
-from streambss.dsp.partitioned import Convolver
-from streambss.live.gate import Flags, Gate
+from streambss.live.gate import Gate
+from streambss.live.layout import RESTING, Layout
 from streambss.live.timing import Timing
-from streambss.live.update import Filter
+from streambss.live.update import Flags, Update
 
-CROSS_FADE_MS = 16
 ATTACK_MS, RELEASE_MS = 1, 24
 
 
 @kernel
-def _open(
-    blocks: Real, speech: Flags, hedged: int, gains: Real, rise: float, fall: float
+def _mix(
+    blocks: Real, speech: Real, routes: Real, gains: Real, rise: float, fall: float
 ) -> tuple[Real, Flags]:
-    """Add the hedge, and ramp each stream in and out. It is active until the ramp out is over."""
-    count, _, size = blocks.shape
-    out = np.zeros((len(gains), count * size), np.float32)
-    active = np.empty((count, len(gains)), np.bool_)
-    for k in range(len(gains)):
-        for t in range(count):
-            slope = np.float32(rise if speech[t, k] else -fall)
-            active[t, k] = speech[t, k] or gains[k] > 0
-            if active[t, k]:
-                result, gain, share = out[k, t * size :], gains[k], np.float32(k == hedged)
-                for n in range(size):
-                    ramp = gain + slope * np.float32(n + 1)
-                    given = blocks[t, k, n] + share * blocks[t, -1, n]
-                    result[n] = given * min(max(ramp, np.float32(0)), np.float32(1))
-                gains[k] = min(max(gain + slope * size, 0), 1)
+    """`routes` are (gates, signals, streams): the gain that each open gate asks for. The `gains`
+    ramp towards the greatest. A stream is active until its ramps out are over."""
+    (count, _, size), (signals, streams) = blocks.shape, gains.shape
+    out = np.zeros((streams, count * size), np.float32)
+    active = np.zeros((count, 2, streams), np.bool_)
+    for t in range(count):
+        for k in range(streams):
+            for signal in range(signals):
+                own = routes[k, signal, k] * speech[t, k]
+                lent = routes[streams, signal, k] * speech[t, streams]
+                gain, target = gains[signal, k], max(own, lent)
+                if gain > 0 or target > 0:
+                    active[t, int(lent > 0 and not speech[t, k]), k] = True
+                    slope = np.float32(rise if target > gain else -fall)
+                    low, high, result = min(gain, target), max(gain, target), out[k, t * size :]
+                    for n in range(size):
+                        ramp = min(max(gain + slope * np.float32(n + 1), low), high)
+                        result[n] += blocks[t, signal, n] * ramp
+                    gains[signal, k] = min(max(gain + slope * size, low), high)
     return out, active
 
 
+def _routes(layout: Layout) -> Real:
+    """A talker's stream has their own signal. The residual and what the filters of the silent let
+    through make up the rest of the microphone: the spare stream's share, and a hedged one's."""
+    routes = np.zeros((layout.streams + 1, layout.streams + 1, layout.streams), np.float32)
+    rest = [layout.residual, *(o.stream for o in layout.outlets if o.role == RESTING)]
+    for outlet in layout.outlets:
+        own = routes[outlet.stream, :, outlet.stream]
+        own[rest], own[outlet.stream] = outlet.hedge, 1
+    if layout.spare is not None:
+        routes[layout.residual, rest, layout.spare] = 1
+    return routes
+
+
 class Stage(Protocol):
-    """What separates: a `Convolver`, unless another is given."""
+    """What separates: a `Convolver`, or an `Overlapper` of masks."""
 
     def replace(self, parts: Any, /) -> None: ...
 
@@ -47,48 +62,37 @@ class Stage(Protocol):
 
 
 class AudioPath:
-    def __init__(
-        self, ring: Ring, timing: Timing, first: Filter, stage: Stage | None = None
-    ) -> None:
-        parts, layout = first.parts, first.layout
-        self._timing, signals = timing, layout.signals
-        fade_blocks = timing.samples(CROSS_FADE_MS) // timing.block
-        self._convolver: Stage = stage or Convolver(ring.samples, parts, signals, fade_blocks)
+    def __init__(self, timing: Timing, layout: Layout, stage: Stage) -> None:
+        self._timing, self._layout, self._stage = timing, layout, stage
         self._gate = Gate(layout, timing.rate, timing.block, timing.warning)
         self._waiting = np.zeros(
-            (timing.warning // timing.block, signals, timing.block), np.float32
+            (timing.warning // timing.block, layout.signals, timing.block), np.float32
         )
-        self._layout, self._stranger = layout, False
-        self._fallback: Filter | None = None
-        self._gated: list[tuple[Flags, Real]] = []
-        self._gains = np.zeros(layout.streams, np.float32)
+        self._routes = _routes(layout)
+        self._gated: list[Flags] = []
+        self._gains = np.zeros((layout.streams + 1, layout.streams), np.float32)
         self._slopes = 1 / timing.samples(ATTACK_MS), 1 / timing.samples(RELEASE_MS)
 
-    def replace(self, new: Filter, fallback: Filter | None = None) -> None:
-        self._convolver.replace(new.parts)
-        self._gate.arrange(new.layout)
-        self._layout, self._fallback, self._stranger = new.layout, fallback, True
+    def apply(self, update: Update) -> None:
+        if update.filter is not None:
+            self._stage.replace(update.filter)
+        if update.layout != self._layout:
+            self._gate.arrange(update.layout)
+            self._layout, self._routes = update.layout, _routes(update.layout)
 
-    def take_gated(self) -> tuple[Flags, Real]:
-        """The gate's decisions since the last call, and the band powers behind them."""
-        (speech, power), self._gated = zip(*self._gated, strict=True), []
-        return np.concatenate(speech), np.concatenate(power)
+    def take_gated(self) -> Flags:
+        """The gate's decisions since the last call."""
+        gated, self._gated = self._gated, []
+        return np.concatenate(gated)
 
     def process(self, start: int, end: int) -> tuple[Real, Flags]:
-        """The input got from `start` to `end`: (streams, samples), and (blocks, streams) flags."""
+        """The input got from `start` to `end`: (streams, samples), and whether each stream has
+        its own talker and the residual on it, (blocks, 2, streams)."""
         timing = self._timing
-        if self._fallback and end - start > timing.block:
-            each = [self.process(n, n + timing.block) for n in range(start, end, timing.block)]
-            return np.hstack([audio for audio, _ in each]), np.vstack([flags for _, flags in each])
-        blocks = self._convolver.process(start - timing.wait, end - timing.wait)
+        blocks = self._stage.process(start - timing.wait, end - timing.wait)
         speech = self._gate.decide(blocks)
-        self._gated.append((speech, self._gate.power))
-        hedged = self._layout.hedged
-        if self._fallback:
-            before, self._stranger = self._stranger, bool(speech[0, self._layout.remainder])
-            if self._stranger and not before and self._gate.settled:
-                self.replace(self._fallback)
+        self._gated.append(speech > 0)
         if timing.warning:
             queue = np.concatenate([self._waiting, blocks])
             blocks, self._waiting = queue[: len(blocks)], queue[len(blocks) :]
-        return _open(blocks, speech, hedged, self._gains, *self._slopes)
+        return _mix(blocks, speech, self._routes, self._gains, *self._slopes)

@@ -12,8 +12,10 @@ from streambss.dsp import Real
 from streambss.live.output import Label, Output
 from streambss.live.timing import Timing
 from streambss.live.update import Update
-from streambss.wire import Event, Utterance
+from streambss.tracking.snapshot import Talker
+from streambss.wire import Directions, Event, Utterance
 
+HEARD_S = 0.3  # since the tracker heard someone, for their direction to be active
 KEPT_GAPS = 4096  # more than an utterance in the making could reach back over
 
 
@@ -35,8 +37,10 @@ class Collector:
         self.now = 0  # the next sample out, as users count
         self._timing, self._lead_in = timing, lead_in
         self._runs = deque([_Run(0, -lead_in)], KEPT_GAPS)
-        self._active = [False] * streams
-        self._since = [0] * streams  # when flags stream last became active
+        self._parts = [[False] * streams] * 2  # whether each has its talker, and the residual
+        self._active, self._shown = self._parts[0], self.labels  # as the blocks carry them
+        self._talkers: tuple[Talker, ...] = ()
+        self._since = [0] * streams  # when each stream last became active
         self._speaking: list[Label | None] = [None] * streams  # as announced
         self._nothing = np.empty((streams, 0), np.float32)
         self._open()
@@ -53,23 +57,23 @@ class Collector:
         if start < first or start + audio.shape[1] > run.stop:
             edges = np.clip(start + block * np.arange(len(active) + 1), first, run.stop)
             audio, lengths = audio[:, edges[0] - start : edges[-1] - start], np.diff(edges).tolist()
-        blocks, labels = self._output.blocks, self.labels
-        for length, flags in zip(lengths, active.tolist(), strict=True):
+        blocks = self._output.blocks
+        for length, parts in zip(lengths, active.tolist(), strict=True):
             if length:
-                if flags != self._active:
-                    self._follow(flags)
-                blocks.append((length, flags, labels))
+                if parts != self._parts:
+                    self._follow(parts)
+                blocks.append((length, self._active, self._shown))
                 self.now += length
         self._audio.append(audio)
 
     def apply(self, update: Update) -> None:
-        self.labels = update.labels
+        self.labels, self._talkers = update.snapshot.labels, update.snapshot.talkers
         for stream, (label, said) in enumerate(zip(self.labels, self._speaking, strict=True)):
             if said and said.speaker != label.speaker:
                 self._end_speech(stream)
         for news, details in update.news:
             self.tell(news, self.now, details)
-        self._follow(self._active)
+        self._follow(self._parts)
         self._output.utterances += filter(self._place, update.utterances)
 
     def tell(self, news: str, sample: int, details: dict[str, Any]) -> None:
@@ -77,12 +81,29 @@ class Collector:
             Event(sample=sample, rate=self._timing.rate, type=news, details=details)
         )
 
+    def locate(self) -> None:
+        """Report everyone's direction, as of the newest input."""
+        if not self._runs[-1].start < self.now - self._runs[-1].shift < self._runs[-1].stop:
+            return
+        sources = [
+            {"stream": talker.stream, **talker.label.fields(), "active": self._speaks(talker)}
+            for talker in self._talkers
+            if talker.label.azimuth_deg is not None
+        ]
+        sample, rate = self.now + self._timing.delay + self._lead_in, self._timing.rate
+        self._output.directions.append(Directions(sample=sample, rate=rate, sources=sources))
+
+    def _speaks(self, talker: Talker) -> bool:
+        """The gate knows before the tracker does, but not where a walker has got to."""
+        gate = talker.stream is not None and self._parts[0][talker.stream]
+        return talker.silent_s < HEARD_S or (gate and (talker.roams < 0.5 or talker.silent_s < 1))
+
     def stop_at(self, end: int) -> None:
         """The ring's samples from `end` on are only there to flush."""
         self._runs[-1].stop = min(self._runs[-1].stop, end)
 
     def close(self) -> int:
-        self._follow([False] * len(self.labels))
+        self._follow([[False] * len(self.labels)] * 2)
         return self.now
 
     def resume(self, inside: int, outside: int) -> None:
@@ -108,16 +129,24 @@ class Collector:
         utterance.sample += early + run.shift
         return len(utterance.samples) > 0
 
-    def _follow(self, flags: list[bool]) -> None:
-        """Speech is announced for those who have an id, a newcomer's from when it began."""
-        for stream, (active, label) in enumerate(zip(flags, self.labels, strict=True)):
+    def _follow(self, parts: list[list[bool]]) -> None:
+        """Speech is announced for those who have an id, a newcomer's from when it began. A stream
+        that carries only the residual is lent to a stranger, and has no label meanwhile."""
+        own, residual = self._parts = parts
+        flags = [a or b for a, b in zip(own, residual, strict=True)]
+        walkers = {talker.stream for talker in self._talkers if talker.roams > 0.5}
+        self._shown = tuple(
+            Label() if residual[n] and not own[n] and n not in walkers else label
+            for n, label in enumerate(self.labels)
+        )
+        for stream, (active, label) in enumerate(zip(flags, self._shown, strict=True)):
             if active and not self._active[stream]:
                 self._since[stream] = self.now
-            if active and not self._speaking[stream] and label.speaker is not None:
+            if not active or label.speaker is None:
+                self._end_speech(stream)
+            elif not self._speaking[stream]:
                 self._speaking[stream] = label
                 self.tell("speech_start", self._since[stream], {"stream": stream, **label.fields()})
-            elif not active:
-                self._end_speech(stream)
         self._active = flags
 
     def _end_speech(self, stream: int) -> None:

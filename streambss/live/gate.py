@@ -1,7 +1,8 @@
-"""Who is talking, decided block by block from the separated signals themselves.
+"""Who is talking, decided block by block from the separated signals and from the tracker's news.
 
 A signal is speech while, in some bands, it stands above its own noise and above what the other
-signals can leak into it. One signal is the remainder: what no known talker accounts for.
+signals leak into it. That leak is measured whenever the tracker hears one talker alone. One signal
+is the residual: what no known talker accounts for.
 """
 
 import numpy as np
@@ -11,25 +12,31 @@ from streambss.dsp import TINY, Real
 from streambss.dsp.butterflies import frequencies, transform, twiddles
 from streambss.dsp.kernel import kernel
 from streambss.dsp.levels import Levels, LevelState, floor_and_tail
-from streambss.live.layout import Layout
+from streambss.live.layout import PAUSING, RESTING, SPEAKING, UNUSED, Layout
 
-Flags = NDArray[np.bool_]
-Rules = tuple[Real, Real, NDArray[np.int64], int]  # leaks, odds, blocks until each closes, hold
+# Each stream's role and softness; the leaks, (to, from, bands); each signal's seconds until it
+# closes, recent clarity, and reverberation; and the length of a block in seconds, and of the hold.
+Rules = tuple[NDArray[np.int64], Real, Real, Real, Real, Real, float, float]
 
 FRAME_MS = 16
 BAND_EDGES_HZ = 125, 375, 625, 940, 1375, 2000, 2800, 3900, 5400, 7200
 ABOVE_FLOOR = 6.0
-TALKER_LEAK = 0.5  # of one talker into another's signal, with a margin
-YOUNG_LEAK = 1.2  # the same while the others' filters are still learning to null them
-REMAINDER_LEAK = 1.0  # of a talker into the remainder
-STRANGER_LEAK = 4.0  # of someone unknown into a talker's signal, against the remainder
+FIRST_LEAKS = 0.3, 0.6  # of a talker into another's signal, and into the residual, until measured
+LEAKS, LEAK_RISE, LEAK_FALL = (0.02, 3.0), 2.5, 0.6  # its range, and its nepers a second
+MARGINS = 2.0, 0.5  # on the leaks: to open a stream, and to keep it open within a turn
+STRANGER_LEAK = 1.0  # of someone unknown into a talker's signal, against the residual
+ECHO_LEAK = 0.0015  # of the predicted echo, what cancelling leaves
 SPILL = 0.01  # of a signal's whole power, into any band of another
 EVIDENCE = 0.9  # summed over bands, in nepers, that opens the gate
-UNDENIABLE = 12.0  # against noise and echo alone, that opens the likeliest stream if all are shut
-STRANGER_ODDS = 6.0  # which is the remainder's, unless another is this much louder
+UNDENIABLE = 12.0  # against noise and echo alone, that opens the loudest signal if all are shut
 HOLD_S = 0.3  # bridges the gaps within a phrase
+# Speech that is hardly over the noise has words under it. At this evidence the hold is half way to
+# its longest.
+FAINT, LONGEST_HOLD_S, CLARITY_S = 8.0, 2.0, 4.0
 DOUBT_S = 0.4  # until the noise is known, anything may be speech
-ECHO_LEAK = 0.003  # of the predicted echo, what cancelling leaves
+# A soft gate weighs a signal against these shares of its leaks and of its own last 0.1 s.
+SOFT_LEAK, SOFT_LATE, LATE_S, LEAST_GAIN = 0.3, 0.05, 0.066, 0.3
+HIGH_BAND, HIGH_DOUBT = 6, 4.0  # fricatives have a say of their own, with this much more against it
 
 
 @kernel
@@ -57,113 +64,163 @@ def _band_powers(blocks: Real, frames: Real, window: Real, turns: Real, bands: R
 
 
 @kernel
-def _evidence(power: Real, floor: Real, leak: Real, loud: Real) -> float:
+def _excess(power: Real, floor: Real, tail: Real, roles: NDArray[np.int64], loud: Real) -> int:
+    """Fill in how `loud` each signal is, for leaking into the others, and return the loudest.
+    A stranger is spread over the filters of those who rest, so all but the loudest of those are
+    added to the residual's `power`."""
+    (signals, bands), residual = power.shape, len(roles)
+    totals, resting = np.zeros(signals, np.float32), -1
+    for j in range(signals):
+        for b in range(bands):
+            loud[j, b] = max(0, max(power[j, b], tail[j, b]) - 2 * floor[j, b])
+            totals[j] += loud[j, b]
+        for b in range(bands):
+            loud[j, b] += np.float32(SPILL) * totals[j]
+        if j < residual and roles[j] == RESTING and (resting < 0 or totals[j] > totals[resting]):
+            resting = j
+    for j in range(residual):
+        for b in range(bands if roles[j] == RESTING and j != resting else 0):
+            power[residual, b] += max(0, power[j, b] - 2 * floor[j, b])
+            loud[j, b] = 0
+    return int(totals[: residual + 1].argmax())
+
+
+@kernel
+def _evidence(power: Real, floor: Real, leak: Real, loud: Real, margin: float) -> float:
     """By how much a signal's bands exceed what noise and leaks explain."""
     evidence = 0.0
     for b in range(len(power)):
         explained = ABOVE_FLOOR * floor[b] + TINY
         for j in range(len(loud)):
-            explained += leak[j] * loud[j, b]
+            explained += margin * leak[j, b] * loud[j, b]
         if power[b] > explained:
             evidence += np.log(power[b] / explained)
     return evidence
 
 
 @kernel
-def _decide(power: Real, floor: Real, tail: Real, rules: Rules) -> Flags:
-    leak, odds, left, hold = rules
-    (blocks, signals, bands), streams = power.shape, len(odds)
-    active, loud = np.zeros((blocks, signals), np.bool_), np.empty((signals, bands), np.float32)
+def _soft_gain(
+    power: Real, floor: Real, leak: Real, late: Real, k: int, softness: float, share: float
+) -> float:
+    """A Wiener gain for the whole of signal k: that of its low or its high bands, whichever is
+    greater. `late` follows their reverberation, by this `share` of the way."""
+    gain = LEAST_GAIN
+    for half in range(2):
+        now = rest = 0.0
+        for b in range(HIGH_BAND * half, len(floor) if half else HIGH_BAND):
+            now, rest = now + power[k, b], rest + floor[b]
+            for j in range(len(leak)):
+                rest += SOFT_LEAK * leak[j, b] * power[j, b]
+        late[half, 0] += 2 * share * (now + TINY - late[half, 0])
+        late[half, 1] += share * (late[half, 0] - late[half, 1])
+        rest = softness * (rest + SOFT_LATE * late[half, 1]) * (HIGH_DOUBT if half else 1)
+        gain = max(gain, 1 - rest / (now + rest + TINY))
+    return gain
+
+
+@kernel
+def _measure(power: Real, floor: Real, loud: Real, leak: Real, j: int, seconds: float) -> None:
+    """Move the leaks of talker j towards a high quantile of what is seen while they speak."""
+    for k in range(len(leak)):
+        for b in range(power.shape[1] if k != j else 0):
+            if power[j, b] > ABOVE_FLOOR * floor[j, b]:
+                more = power[k, b] - 2 * floor[k, b] > leak[k, j, b] * loud[j, b]
+                change = 1 + seconds * (LEAK_RISE if more else -LEAK_FALL)
+                leak[k, j, b] = min(max(leak[k, j, b] * change, LEAKS[0]), LEAKS[1])
+
+
+@kernel
+def _decide(power: Real, floor: Real, tail: Real, rules: Rules) -> Real:
+    roles, softness, leak, left, clarity, late, block_s, hold_s = rules
+    (blocks, signals, bands), residual = power.shape, len(roles)
+    gains, loud = (
+        np.zeros((blocks, residual + 1), np.float32),
+        np.empty((signals, bands), np.float32),
+    )
+    alone = roles.argmax() if (roles >= PAUSING).sum() == 1 and roles.max() == SPEAKING else -1
     for t in range(blocks):
-        likeliest, most = 0, np.float32(0)
-        for j in range(signals):
-            total = np.float32(0)
-            for b in range(bands):
-                loud[j, b] = max(0, max(power[t, j, b], tail[t, j, b]) - 2 * floor[t, j, b])
-                total += loud[j, b]
-            for b in range(bands):
-                loud[j, b] += np.float32(SPILL) * total
-            if j < streams and total * odds[j] > most:
-                likeliest, most = j, total * odds[j]
-        for k in range(signals):
-            evidence = _evidence(power[t, k], floor[t, k], leak[k], loud)
-            left[k] = hold if evidence > EVIDENCE else max(0, left[k] - 1)
-        if not left[:streams].any():  # each may pass for a leak of the others, yet someone speaks
-            k = likeliest
-            if _evidence(power[t, k], floor[t, k], leak[-1], loud) > UNDENIABLE:
-                left[k] = hold // 2
-        for k in range(signals):
-            active[t, k] = left[k] > 0
-    return active
+        loudest, shut = _excess(power[t], floor[t], tail[t], roles, loud), True
+        for k in range(residual + 1):
+            role, left[k] = roles[k] if k < residual else UNUSED, left[k] - block_s
+            evidence = _evidence(
+                power[t, k], floor[t, k], leak[k], loud, MARGINS[int(role >= PAUSING)]
+            )
+            if evidence > EVIDENCE:
+                clear = _evidence(power[t, k], floor[t, k], leak[-1], loud, MARGINS[0])
+                clarity[k] = max(clarity[k] * (1 - block_s / CLARITY_S), clear)
+                faint = (role >= PAUSING) / (1 + (clarity[k] / FAINT) ** 6)
+                left[k] = max(left[k], hold_s + faint * (LONGEST_HOLD_S - HOLD_S))
+            gain = 1.0
+            if role != UNUSED:
+                own = leak[k, :residual]
+                gain = _soft_gain(
+                    power[t], floor[t, k], own, late[k], k, softness[k], block_s / LATE_S
+                )
+            if left[k] > 0 or role == SPEAKING:
+                gains[t, k], shut = gain, False
+        k = loudest  # each may pass for a leak of the others, yet someone speaks
+        if shut and _evidence(power[t, k], floor[t, k], leak[-1], loud, MARGINS[0]) > UNDENIABLE:
+            left[k] = hold_s / 2
+        if alone >= 0:
+            _measure(power[t], floor[t], loud, leak[:-1], alone, block_s)
+    return gains
 
 
 @kernel
 def _gate(
-    blocks: Real,
-    analysis: tuple[Real, Real, Real, Real],
-    levels: LevelState,
-    rules: Rules,
-    lone: int,
-    remainder: int,
-) -> tuple[Flags, Real]:
+    blocks: Real, analysis: tuple[Real, Real, Real, Real], levels: LevelState, rules: Rules
+) -> Real:
     """In one call, for between blocks the caches go cold and each call costs more than its work."""
     power = _band_powers(blocks, *analysis)
     count, signals, bands = power.shape
     both = floor_and_tail(power.reshape(count, signals * bands), levels)
-    floor, tail = both[0].reshape(power.shape), both[1].reshape(power.shape)
-    if lone >= 0:  # the remainder grows as their filter is trusted, faster than its floor follows
-        for t in range(count):
-            for b in range(bands):
-                floor[t, remainder, b] = max(floor[t, remainder, b], floor[t, lone, b])
-    return _decide(power, floor, tail, rules), power
+    return _decide(power, both[0].reshape(power.shape), both[1].reshape(power.shape), rules)
 
 
 class Gate:
-    power: Real  # (blocks, signals, bands), at the latest decision
-
     def __init__(self, layout: Layout, rate: int, block: int, warning: int = 0) -> None:
-        signals, size = layout.signals - 1, rate * FRAME_MS // 1000
+        signals, streams, size = layout.signals, layout.streams, rate * FRAME_MS // 1000
         rise = np.sin(np.linspace(0, np.pi / 2, size * 3 // 4, endpoint=False)) ** 2
         window = np.concatenate([rise, rise[::-3]]).astype(np.float32)  # favours the newest
         edges = np.array([hz * size // rate for hz in BAND_EDGES_HZ if hz < rate / 2])
         above = np.clip(frequencies(size) * size + 1 - edges[:, None], 0, 1)  # of each bin
-        self._bands = (above[:-1] - above[1:]).astype(np.float32)
-        self._analysis = np.zeros((signals, size), np.float32), window, twiddles(size), self._bands
-        self._levels = Levels(signals * len(self._bands), block / rate, DOUBT_S)
-        self._hold = int((HOLD_S * rate + warning) // block)
-        self._leak = np.zeros((signals + 1, signals), np.float32)  # the last row: echo alone
-        self._left = np.zeros(signals, np.int64)  # blocks until each closes
-        self._layout = layout
+        bands = (above[:-1] - above[1:]).astype(np.float32)
+        analysis = np.zeros((signals, size), np.float32), window, twiddles(size), bands
+        self._levels = Levels(signals * len(bands), block / rate, DOUBT_S)
+        self._roles, self._softness = np.zeros(streams, np.int64), np.zeros(streams, np.float32)
+        self._leak = np.zeros((streams + 2, signals, len(bands)), np.float32)
+        self._leak[:streams, layout.residual] = STRANGER_LEAK
+        self._leak[:, layout.residual + 1 :] = ECHO_LEAK  # the last row has that alone
+        self._left, self._clarity = np.zeros((2, streams + 1), np.float32)
+        memory = self._left, self._clarity, np.zeros((streams, 2, 2), np.float32)
+        times = block / rate, HOLD_S + warning / rate
+        rules = self._roles, self._softness, self._leak, *memory, *times
+        self._settings = analysis, self._levels.state, rules
+        self._layout = Layout(streams, layout.echo)
         self.arrange(layout)
 
-    @property
-    def settled(self) -> bool:
-        """Whether the noise is known, so that an open gate means more than doubt."""
-        return self._levels.sure
-
     def arrange(self, layout: Layout) -> None:
-        """Follow a new filter. A signal that comes into use starts from the remainder's noise."""
-        before, self._layout, bands = self._layout, layout, len(self._bands)
-        source = slice(before.remainder * bands, (before.remainder + 1) * bands)
-        for signal in layout.used - before.used if layout.talkers else layout.used:
-            self._levels.copy(source, slice(signal * bands, (signal + 1) * bands))
-        if layout.remainder != before.remainder:
-            # Whoever was on the old one has a filter of their own now, unless nobody has.
-            self._left[layout.remainder] = 0 if layout.talkers else self._left[before.remainder]
-        self._leak[:] = TALKER_LEAK
-        self._leak[:, layout.young] = YOUNG_LEAK
-        self._leak[:, layout.remainder] = STRANGER_LEAK
-        self._leak[layout.remainder] = REMAINDER_LEAK
-        self._leak[layout.remainder, layout.young] = 2 * REMAINDER_LEAK
-        self._leak[-1] = 0
-        self._leak[:, layout.streams + 1 :] = ECHO_LEAK
-        np.fill_diagonal(self._leak, 0)
-        odds = np.where(np.arange(layout.streams) == layout.remainder, STRANGER_ODDS, 1)
-        rules = self._leak, odds.astype(np.float32), self._left, self._hold
-        lone = layout.talkers[0] if len(layout.talkers) == 1 else -1
-        self._settings = self._analysis, self._levels.state, rules, lone, layout.remainder
+        """Follow a new layout. A signal that gets a new talker starts from the residual's noise."""
+        before, self._layout, bands, residual = (
+            self._layout,
+            layout,
+            self._leak.shape[2],
+            layout.residual,
+        )
+        known = {(outlet.stream, outlet.key) for outlet in before.outlets}
+        self._roles[:] = UNUSED
+        for outlet in layout.outlets:
+            k = outlet.stream
+            self._roles[k], self._softness[k] = outlet.role, outlet.softness
+            if (k, outlet.key) not in known:
+                self._levels.copy(*(slice(n * bands, (n + 1) * bands) for n in (residual, k)))
+                self._leak[k, :residual] = self._leak[:residual, k] = FIRST_LEAKS[0]
+                self._leak[residual, k], self._leak[k, k] = FIRST_LEAKS[1], 0
+                self._clarity[k] = self._clarity[residual]
+                if k == before.spare:  # whoever was on the residual has a filter of their own now
+                    self._left[k], self._left[residual] = self._left[residual], 0
 
-    def decide(self, blocks: Real) -> Flags:
-        """For contiguous (blocks, signals, samples): whether each but the hedge is speech."""
-        speech, self.power = _gate(blocks, *self._settings)
-        return speech
+    def decide(self, blocks: Real) -> Real:
+        """For contiguous (blocks, signals, samples): the gain of each stream and of the residual,
+        which is zero unless it holds speech."""
+        return _gate(blocks, *self._settings)

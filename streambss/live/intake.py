@@ -14,7 +14,7 @@ class Intake:
         self._wiring, self._rate = wiring, rate
         self._spell = np.zeros((rate * STEP_MS // 1000, channels), np.float32)
         self.room = len(self._spell)  # the most samples that the next call may bring
-        self._order, self._rotation = wiring.channels, 0
+        self._order, self.rotation = wiring.channels, 0
         self.health = Health(channels, wiring.microphones)
         self.restart()
         # Silence that goes before the input, so that its blocks end where the engine's do.
@@ -31,9 +31,8 @@ class Intake:
         self._cleaner = Cleaner(self._order, self._rate)
         self.resampler = Resampler(len(self._order), self._rate, self._wiring.rate)
 
-    def rotate(self, by: int) -> None:
-        self._rotation += by
-        self._order = self._wiring.rotated(self._rotation)
+    def rotate(self, rotation: int) -> None:
+        self.rotation, self._order = rotation, self._wiring.rotated(rotation)
         self._cleaner.channels[:] = self._order
         self.health = Health(self._spell.shape[1], self._order[: len(self._wiring.microphones)])
 

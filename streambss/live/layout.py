@@ -1,34 +1,36 @@
 """Which of the filter's outputs carries what."""
 
 from dataclasses import dataclass
-from functools import cached_property
+
+UNUSED, RESTING, PAUSING, SPEAKING = range(4)  # a stream's talker, as the tracker last had it
+
+
+@dataclass(frozen=True)
+class Outlet:
+    """A talker's stream, and how far the audio path should rely on their filter."""
+
+    stream: int
+    key: int  # of the `Talker`
+    role: int = PAUSING
+    hedge: float = 0.0  # how much of the rest of the microphone is added while it is unproven
+    softness: float = 0.0  # how far the gate turns down what it leaves between syllables
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Output n is stream n. The remainder, which no known talker accounts for, goes to a free
-    stream, so that a newcomer is heard at once; if none is free, to one more output that only
-    the gate sees. With playback, the predicted echo comes next, also for the gate.
-
-    The last output is the hedge. The gate does not see it: it is added to the first talker's
-    stream, which it draws towards the plain microphone while their filter is unproven.
-    """
+    """Output n is stream n. Next comes the residual, which no known talker accounts for. While it
+    holds speech it is added to the spare stream, so that a newcomer is heard at once. With
+    playback the predicted echo follows, for the gate."""
 
     streams: int
     echo: bool
-    talkers: tuple[int, ...] = ()  # their streams
-    remainder: int = 0
-    young: tuple[int, ...] = ()  # the streams of talkers who have not been heard for long
+    outlets: tuple[Outlet, ...] = ()
+    spare: int | None = 0
 
     @property
     def signals(self) -> int:
-        return self.streams + self.echo + 2
+        return self.streams + self.echo + 1
 
     @property
-    def used(self) -> set[int]:
-        return {*self.talkers, self.remainder}
-
-    @cached_property
-    def hedged(self) -> int:
-        """The stream that the hedge is added to, or -1."""
-        return self.talkers[0] if self.talkers else -1
+    def residual(self) -> int:
+        return self.streams

@@ -46,7 +46,7 @@ class Memory:
 
     def __init__(self, span_s: float) -> None:
         self.sums: dict[Hashable, Sum] = {}
-        self._span_s = span_s
+        self.span_s = span_s
         self._recent: tuple[Sum, Shares] = NOTHING, {}
 
     @property
@@ -87,5 +87,5 @@ class Memory:
     def _add(self, sums: dict[Hashable, Sum], part: Sum, shares: Shares) -> None:
         for owner, share in shares.items():
             if seconds := share * part.seconds:
-                kept = float(np.exp(-seconds / self._span_s))
+                kept = float(np.exp(-seconds / self.span_s))
                 sums[owner] = blend(sums.get(owner, NOTHING), kept, part, share)

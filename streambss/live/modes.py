@@ -3,15 +3,14 @@
 import math
 
 from streambss.audio.ring import Ring
-from streambss.live.audio_path import AudioPath
-from streambss.live.linear.learner import Learner
-from streambss.live.masks.front import FRAME_MS
-from streambss.live.masks.learner import MaskLearner
-from streambss.live.masks.masker import Overlapper
+from streambss.dsp.partitioned import Convolver
+from streambss.live.audio_path import Stage
+from streambss.live.masks.masker import FRAME_MS, Overlapper
 from streambss.live.timing import Timing
-from streambss.live.update import Filter
+from streambss.live.update import Update
 from streambss.live.wiring import Wiring
 
+CROSS_FADE_MS = 16
 LIGHT_BLOCK_MS, LIGHT_LATENCY_MS = 16, 24  # a daemon's cost is mostly its waking up for each block
 
 
@@ -28,13 +27,8 @@ def clock(wiring: Wiring, latency_ms: float, resampling_s: float) -> tuple[Timin
     return Timing.of(wiring.rate, latency_s, echo, frame_ms, block_ms), latency_ms
 
 
-def paths(
-    ring: Ring, timing: Timing, wiring: Wiring, dereverb: bool
-) -> tuple[Learner | MaskLearner, AudioPath]:
-    if not wiring.by_masks:
-        learner = Learner(ring, timing, wiring, dereverb)
-        return learner, AudioPath(ring, timing, learner.filter(learner.model))
-    by_masks = MaskLearner(ring, timing, wiring, dereverb)
-    masker = by_masks.model.masker
-    stage = Overlapper(ring, timing, masker)
-    return by_masks, AudioPath(ring, timing, Filter(masker, masker.layout), stage)
+def stage(ring: Ring, timing: Timing, wiring: Wiring, first: Update) -> Stage:
+    if wiring.by_masks:
+        return Overlapper(ring, timing, first.filter)
+    fade_blocks = timing.samples(CROSS_FADE_MS) // timing.block
+    return Convolver(ring.samples, first.filter, first.layout.signals, fade_blocks)

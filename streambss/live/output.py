@@ -2,25 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streambss.wire import Event, Frame, Utterance
-
-
-@dataclass(frozen=True, slots=True)
-class Label:
-    """Who is on a stream."""
-
-    speaker: int | None = None
-    seat: str | None = None
-    azimuth_deg: float | None = None
-    elevation_deg: float | None = None
-
-    def fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__}
+from streambss.tracking.snapshot import Label as Label
+from streambss.wire import Directions, Event, Frame, Utterance
 
 
 @dataclass(slots=True)
@@ -36,6 +23,7 @@ class Output:
     blocks: list[tuple[int, list[bool], tuple[Label, ...]]]  # length; per stream: active, label
     events: list[Event] = field(default_factory=list)
     utterances: list[Utterance] = field(default_factory=list)
+    directions: list[Directions] = field(default_factory=list)
 
     def frames(self) -> Iterator[Frame]:
         """The audio as the `audio/` topics carry it: block by block, stream by stream."""

@@ -1,7 +1,9 @@
 """The engine: an audio path and a learner, which share a ring of input and a filter."""
 
 import ctypes
+import sys
 from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any, Literal
@@ -12,12 +14,14 @@ from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
 from streambss.audio.ring import Overrun, Ring
-from streambss.config import ArrayConfig, SeparationConfig
+from streambss.config import ArrayConfig, SeparationConfig, array_config
 from streambss.dsp import Real
 from streambss.errors import InputError
-from streambss.live import modes
+from streambss.live import modes, state
+from streambss.live.audio_path import AudioPath
 from streambss.live.collector import Collector
 from streambss.live.intake import Intake
+from streambss.live.learner import Learner
 from streambss.live.output import Label, Output
 from streambss.live.update import Step, Update
 from streambss.live.wiring import Wiring
@@ -26,7 +30,8 @@ RING_S = 32  # the longest utterance, what is searched before it, and the learne
 MOST_LAG_S = 4.0  # a learner further behind misses steps
 # glibc would keep for ever what the largest fit once needed. The early fits reuse that.
 TRIM_AFTER_S = 60
-_malloc_trim = getattr(ctypes.pythonapi, "malloc_trim", int)
+_libc = ctypes.CDLL(None) if sys.platform == "linux" else None  # whose calls release the GIL
+_malloc_trim = getattr(_libc, "malloc_trim", int)
 
 
 class Separator:
@@ -49,7 +54,7 @@ class Separator:
         latency_ms: float = 16,
         dereverb: bool = True,
         profile: Literal["full", "light"] = "full",
-        array: ArrayConfig | None = None,
+        array: ArrayConfig | Mapping[str, Any] | None = None,
         utterances: bool = False,
         background: bool = False,
     ) -> None:
@@ -60,7 +65,8 @@ class Separator:
         except ValidationError as error:
             problem = error.errors()[0]
             raise InputError(f"{problem['loc'][0]}: {problem['msg'].lower()}") from None
-        self.wiring = Wiring.of(channels, rate, speakers, array or ArrayConfig())
+        self.wiring = Wiring.of(channels, rate, speakers, array_config(array))
+        rate = int(rate)
         if profile == "light":
             self.wiring = self.wiring.lightened()
         self.channels, self.input_rate = channels, rate
@@ -73,10 +79,14 @@ class Separator:
         self._timing, self.latency_ms = modes.clock(self.wiring, latency_ms, resampling_s)
         self.block = self._timing.block
         self._ring = Ring(len(self.wiring.channels), RING_S * self.rate)
-        self._learner, self._path = modes.paths(self._ring, self._timing, self.wiring, dereverb)
+        self._learner = Learner(self._ring, self._timing, self.wiring, dereverb)
+        first = self._learner.finish()
+        stage = modes.stage(self._ring, self._timing, self.wiring, first)
+        self._path = AudioPath(self._timing, first.layout, stage)
         self._out = Collector(self._timing, self.streams, self._intake.lead_in)
         self._steps: deque[Step] = deque(maxlen=int(MOST_LAG_S * self.rate) // self._timing.step)
         self._updates: deque[Update] = deque()
+        self._flushed = False
         self._given = 0  # input samples, lost ones included
         self._done = 0  # samples of the ring that the audio path has taken
         self._faults: dict[int, str] = {}  # as last announced
@@ -90,7 +100,7 @@ class Separator:
 
     @property
     def faults(self) -> dict[int, str]:
-        """By input channel: silent, duplicate, clipping or non-finite."""
+        """By input channel: silent, noisy, duplicate, clipping or non-finite."""
         return self._intake.health.faults
 
     @property
@@ -109,6 +119,7 @@ class Separator:
 
     def process(self, samples: ArrayLike) -> Output:
         """Take any number of (samples, channels), and return the blocks that are complete."""
+        self._refuse_after_flush()
         chunk = np.asarray(samples, np.float32)
         if chunk.ndim != 2 or chunk.shape[1] != self.channels:
             raise InputError(f"expected (samples, {self.channels}) samples, not {chunk.shape}")
@@ -129,6 +140,7 @@ class Separator:
 
         Returns what was still held, and a `gap` event. The next output's `sample` jumps.
         """
+        self._refuse_after_flush()
         end = self._drain()
         self._given += samples
         resumed = max(end, round(self._given * self.rate / self.input_rate))
@@ -140,6 +152,9 @@ class Separator:
 
     def flush(self) -> Output:
         """The input has ended: the rest of the audio, and the utterances still open."""
+        if self._flushed:
+            return self._out.take()
+        self._flushed = True
         self._drain()
         self._push_silence(-self._ring.end % self._timing.step or self._timing.step)
         self.learn()
@@ -157,16 +172,25 @@ class Separator:
                     _malloc_trim(0)
 
     def restart_learner(self) -> None:
-        """Learn afresh. Speaker ids go on counting, and the audio path is not disturbed."""
+        """Learn the filters afresh. Everyone keeps their id, and the audio path goes on."""
         self._learner.restart()
 
     def state(self) -> bytes:
         """What was learnt about the room, with no audio. Not while `learn` runs."""
         return self._learner.save()
 
-    def restore(self, saved: bytes) -> None:
-        """Before the first `process`: start from a `state`, if the room bears it out."""
-        self._updates.append(self._learner.restore(saved))
+    def people(self) -> bytes:
+        """A `state` of only the people, as of the last whole step. Safe while `learn` runs."""
+        return state.save_people(self.wiring, self._learner.snapshot)
+
+    def restore(self, saved: bytes, *, whole: bool = True) -> None:
+        """Before the first `process`: start from a `state`. One from another set-up is refused,
+        unless `whole` is false: then it gives the people and their ids, without the filters."""
+        self._updates.append(self._learner.restore(saved, whole))
+
+    def _refuse_after_flush(self) -> None:
+        if self._flushed:
+            raise InputError("the input was ended by flush(); make a new Separator for more")
 
     def _advance(self, signals: Real) -> None:
         timing = self._timing
@@ -177,16 +201,20 @@ class Separator:
                 self._apply(self._updates.popleft())
             self._out.add(self._done, *self._path.process(self._done, end))
             self._done = end
+            if end % timing.compute == 0 and self.wiring.array.positions_m:
+                self._out.locate()
             if end % timing.step == 0:
-                usable, gated = self._intake.usable, self._path.take_gated()
-                self._steps.append(Step(end, self._out.resumed, usable, self.utterances, *gated))
+                channels, gated = (
+                    (self._intake.rotation, self._intake.usable),
+                    self._path.take_gated(),
+                )
+                self._steps.append(Step(end, self._out.resumed, *channels, self.utterances, gated))
                 if not self._background:
                     self.learn()
 
     def _apply(self, update: Update) -> None:
-        if update.filter:
-            self._path.replace(update.filter, update.fallback)
-        if update.rotation:
+        self._path.apply(update)
+        if update.rotation != self._intake.rotation:
             self._intake.rotate(update.rotation)
         self._out.apply(update)
 

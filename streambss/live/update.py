@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from streambss.dsp import Real
-from streambss.live.gate import Flags
+import numpy as np
+from numpy.typing import NDArray
+
 from streambss.live.layout import Layout
-from streambss.live.output import Label
+from streambss.tracking.snapshot import News, Snapshot
 from streambss.wire import Utterance
 
-News = tuple[str, dict[str, Any]]  # an event's type and details
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -18,18 +19,10 @@ class Step:
 
     end: int
     resumed: int  # the first sample after the latest gap
+    rotation: int  # of the channels, that the input is being corrected for
     usable: tuple[int, ...]  # microphones
     utterances: bool
     active: Flags  # the gate's (blocks, signals), which lag the step by `lead` and `wait`
-    power: (
-        Real | None
-    )  # its (blocks, signals, bands); None for a model whose filter it did not hear
-
-
-@dataclass(frozen=True)
-class Filter:
-    parts: Any  # a convolver's `Parts`, or what the stage in its place takes
-    layout: Layout
 
 
 @dataclass
@@ -37,9 +30,9 @@ class Update:
     """To the audio path: what holds from `due` on."""
 
     due: int
-    labels: tuple[Label, ...]
-    filter: Filter | None = None
-    fallback: Filter | None = None  # replaces it the moment that a stranger is heard
-    rotation: int = 0  # the channels have moved on by this many
-    news: list[News] = field(default_factory=list)
+    snapshot: Snapshot
+    layout: Layout
+    rotation: int  # of the channels, since the start
+    news: list[News]
+    filter: Any = None  # if there is a new one: a convolver's `Parts`, or a masker
     utterances: list[Utterance] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from streambss.audio.ring import Overrun, Ring
 from streambss.dsp import Real
 from streambss.live.gate import HOLD_S, Gate
-from streambss.live.layout import Layout
+from streambss.live.layout import RESTING, Layout, Outlet
 from streambss.live.output import Label
-from streambss.live.talkers.roster import Roster
-from streambss.live.talkers.talker import Talker
+from streambss.live.source import Source
 from streambss.live.timing import Timing
 from streambss.live.update import Step
 from streambss.wire import Utterance
@@ -46,11 +45,7 @@ class View:
     reader: Reader
     layout: Layout
     labels: tuple[Label, ...]
-    holders: dict[int, Talker]  # by stream
-
-    @classmethod
-    def of(cls, reader: Reader, layout: Layout, roster: Roster) -> "View":
-        return cls(reader, layout, roster.labels, {t.stream or 0: t for t in roster.seated})
+    holders: dict[int, Source]  # by stream
 
 
 @dataclass
@@ -79,7 +74,7 @@ class Utterances:
         if not self._told:
             self._now = step.end - self._timing.step
             self._told = [self._now] * after.layout.streams
-        staying = {n for n in after.layout.talkers if after.holders.get(n) is before.holders.get(n)}
+        staying = {n for n in after.holders if after.holders.get(n) is before.holders.get(n)}
         pausing = {n for n, t in after.holders.items() if PAUSING_S[0] < t.silent_s < PAUSING_S[1]}
         with suppress(Overrun):  # then the words are gone, but the learner must go on
             if leaving := before.holders.keys() - staying:
@@ -117,16 +112,10 @@ class Utterances:
             start = max(self._told[stream], speech.start - samples(RESCUE_MS))
             start = max(start, self._now - samples(LONGEST_MS + 400))
             long = self._now - start > samples(LONGEST_MS)
-            if (
-                stream in layout.talkers
-                and start < self._now
-                and (over or long or stream in pausing)
-            ):
+            if stream in view.holders and start < self._now and (over or long or stream in pausing):
                 origin = max(0, start - samples(SETTLING_MS))
                 blocks = self._blocks(view, origin, self._now)
-                active = Gate(layout, self._timing.rate, self._block).decide(blocks)[:, stream]
-                if stream == layout.hedged:
-                    blocks[:, stream] += blocks[:, -1]
+                active = self._speech(layout, blocks)[:, stream]
                 audio, skipped = blocks[:, stream], (start - origin) // self._block
                 spans, over = self._cut(audio[skipped:], active[skipped:], stream in ending, long)
                 for low, high in spans:
@@ -141,6 +130,12 @@ class Utterances:
             if over:
                 del self._open[stream]
         return found
+
+    def _speech(self, layout: Layout, blocks: Real) -> NDArray[np.bool_]:
+        """By a gate of its own, for which the tracker's latest news is of no use."""
+        outlets = tuple(Outlet(outlet.stream, outlet.key, RESTING) for outlet in layout.outlets)
+        gate = Gate(replace(layout, outlets=outlets), self._timing.rate, self._block)
+        return gate.decide(blocks) > 0
 
     def _cut(
         self, audio: Real, active: NDArray[np.bool_], ending: bool, long: bool

@@ -14,13 +14,14 @@ from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.levels import Levels
 from streambss.dsp.linalg import power
 from streambss.dsp.stft import Stft
+from streambss.models.gcc_phat import REACH_MS, Gcc, steering
 
 FRAME_MS, HOP_MS = 16, 8
 POOLED_FRAMES = 5  # vote together
 ABOVE_FLOOR, ABOVE_TAIL = 8.0, 1.3  # only such points are direct sound
 LOWEST_HZ = 450  # under it, even diffuse sound seems to come from straight ahead
 HIGHEST = 0.94  # of the bins; above it resamplers cut
-REACH_MS, STEPS = 3, 4  # microphones up to a metre apart; delays tried per sample
+STEPS = 4  # delays tried per sample
 CHANCE, CERTAIN = 2.7, 4.2  # a correlation's peak, in deviations, for no vote and a whole one
 LEVEL_DB = 6.0  # counts as much as a sample of delay,
 COINCIDENT = 0.7  # but only at delays under this: behind a head it changes with every sound
@@ -58,35 +59,32 @@ class Voter:
     def __init__(self, mics: int, rate: int) -> None:
         self.stft = stft = Stft.of(rate, FRAME_MS, HOP_MS)
         self.frames = 0  # heard so far
-        bins, reach = np.arange(stft.bins), REACH_MS * rate // 1000 * STEPS
+        bins = np.arange(stft.bins)
         self._used = (bins * 1000 > LOWEST_HZ * FRAME_MS) & (bins < HIGHEST * stft.bins)
-        self._delays = np.arange(-reach, reach + 1, dtype=np.float32) / STEPS
-        turns = np.exp(-2j * np.pi / stft.size * np.outer(self._delays, bins))
-        self._turns = turns.astype(np.complex64).view(np.float32).T
+        self._gcc = Gcc(stft.radians, REACH_MS * rate / 1000, 1 / STEPS)
         self._levels = Levels(stft.bins, HOP_MS / 1000)
-        self._past = np.zeros((POOLED_FRAMES - 1, mics, len(self._delays) + 3), np.float32)
+        self._past = np.zeros((POOLED_FRAMES - 1, mics, len(self._gcc.lags) + 3), np.float32)
 
-    def hear(self, signals: Real, noise: Real | float = 0) -> Votes:
-        """The next frames' votes. `noise` is (frames, bins) power that is known not to count."""
-        sums = np.concatenate([self._past, self._sums(self.stft.analyse(signals), noise)])
+    def hear(self, signals: Real) -> Votes:
+        """The next frames' votes."""
+        sums = np.concatenate([self._past, self._sums(self.stft.analyse(signals))])
         first, count = self.frames, len(sums) - len(self._past)
         self._past, self.frames = sums[count:], first + count
         pooled = np.sum([sums[n : n + count] for n in range(POOLED_FRAMES)], axis=0)
         peaks = pooled[:, 1:, 3:].max(axis=2).mean(axis=1) / np.sqrt(pooled[:, 0, 0] + 1)
         sure = np.flatnonzero(peaks > CHANCE)
-        delays = self._delays[pooled[sure, :, 3:].argmax(axis=2)]
-        nearness = np.exp(-np.square(np.ptp(delays, axis=1, keepdims=True) / COINCIDENT))
-        levels = nearness / LEVEL_DB * pooled[sure, :, 1] / (pooled[sure, :, 2] + 1e-3)
+        delays = self._gcc.lags[pooled[sure, :, 3:].argmax(axis=2)]
+        levels = _per_db(delays) * pooled[sure, :, 1] / (pooled[sure, :, 2] + 1e-3)
         weights = np.minimum((peaks[sure] - CHANCE) / (CERTAIN - CHANCE), 1)
         return Votes(np.stack([delays, levels], axis=1), weights, first + sure)
 
-    def _sums(self, spectra: Complex, noise: Real | float) -> Real:
+    def _sums(self, spectra: Complex) -> Real:
         """Per frame and microphone: the variance of a correlation by chance, the weighted level
         of the points that are in phase, their weight, and then the correlation at each delay."""
         powers = power(spectra) + np.float32(TINY)
         level = powers.sum(axis=1)
         floor, tail = self._levels.follow(level)
-        excess = level - np.maximum(ABOVE_FLOOR * (floor + noise), ABOVE_TAIL * tail)
+        excess = level - np.maximum(ABOVE_FLOOR * floor, ABOVE_TAIL * tail)
         phases = spectra * (1 / np.sqrt(powers))
         cross = phases * phases[:, :1].conj()
         weights = (np.maximum(excess, 0) / level * self._used)[:, None]
@@ -94,8 +92,20 @@ class Voter:
         sums = np.empty((len(spectra), *self._past.shape[1:]), np.float32)
         sums[..., 0], sums[..., 2] = np.vecdot(weights, weights), in_phase.sum(axis=2)
         sums[..., 1] = 10 * np.vecdot(np.log10(powers / powers[:, :1] + TINY), in_phase)
-        sums[..., 3:] = (cross * weights).view(np.float32) @ self._turns
+        sums[..., 3:] = self._gcc.correlate(cross * weights)
         return sums
+
+
+def _per_db(delays: Real) -> Real:
+    """What a level counts for, at these (bearings, microphones) delays."""
+    spread = np.nanmax(delays, axis=1, keepdims=True) - np.nanmin(delays, axis=1, keepdims=True)
+    return np.asarray(np.exp(-np.square(spread / COINCIDENT)) / LEVEL_DB)
+
+
+def from_places(places: Real, rate: int) -> Real:
+    """From delays in ms and levels in dB."""
+    delays = places[:, 0] * np.float32(rate / 1000)
+    return np.stack([delays, _per_db(delays) * places[:, 1]], axis=1)
 
 
 def distances(centres: Real, bearings: Real) -> Real:
@@ -168,11 +178,9 @@ def nearest(bearing: Real) -> int:
 def direct_shapes(bearings: Real, bins: int) -> Complex:
     """The covariance of each one's direct sound: (bearings, microphones, microphones, bins).
     Where a bearing is unknown, the sound is taken to be unrelated to the rest."""
-    delays, levels = bearings[:, 0, :, None], bearings[:, 1, :, None]
-    gains = 10 ** (LEVEL_DB / 20 * np.nan_to_num(levels))
+    gains = 10 ** (LEVEL_DB / 20 * np.nan_to_num(bearings[:, 1, :, None]))
     gains /= np.sqrt(np.square(gains).mean(axis=1, keepdims=True))
-    angles = delays * np.linspace(0, np.pi, bins, dtype=np.float32)
-    steering = gains * (np.cos(angles) - 1j * np.sin(angles))
-    shapes: Complex = np.nan_to_num(steering.conj()[:, :, None] * steering[:, None])
+    paths = gains * steering(bearings[:, 0], np.linspace(0, np.pi, bins, dtype=np.float32))
+    shapes: Complex = np.nan_to_num(paths.conj()[:, :, None] * paths[:, None])
     shapes[:, range(gains.shape[1]), range(gains.shape[1])] = np.square(gains)
     return shapes

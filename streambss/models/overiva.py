@@ -54,7 +54,7 @@ def steering(demix: Complex, mixture: Complex) -> Complex:
 
 def variances(estimates: Complex, demix: Complex, mixture: Complex) -> Real:
     """Each source's power around each bin, relative to its mean under `mixture`."""
-    mean = smooth(_output_power(demix, mixture), VARIANCE_BINS) + TINY
+    mean = smooth(output_power(demix, mixture), VARIANCE_BINS) + TINY
     return np.asarray(smooth(power(estimates), VARIANCE_BINS) / mean + VARIANCE_FLOOR)
 
 
@@ -114,7 +114,7 @@ def fit(
         for _ in range(projections):
             demix = project(demix, weighted, mixture, loading)
         if model is flat_variances:
-            norms = [_output_power(demix[:, [k]], matrix)[0] for k, matrix in enumerate(weighted)]
+            norms = [output_power(demix[:, [k]], matrix)[0] for k, matrix in enumerate(weighted)]
             least = LOADING * np.einsum("kiif->kf", weighted.real) / len(demix)  # or rounding's 0
             demix *= 1 / np.sqrt(np.maximum(norms, least) + TINY)
         else:
@@ -122,5 +122,5 @@ def fit(
     return demix
 
 
-def _output_power(demix: Complex, matrix: Complex) -> Real:
+def output_power(demix: Complex, matrix: Complex) -> Real:
     return np.asarray(np.maximum((demix.conj() * matmul(matrix, demix)).real.sum(axis=0), 0))

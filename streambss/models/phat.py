@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy  # loads `signal` on first use, which spares the live engine its memory
-from scipy import fft, ndimage
+from scipy import ndimage
 
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.linalg import power
+from streambss.models.gcc_phat import REACH_MS, Gcc
 
-REACH_MS = 3  # microphones up to a metre apart
 STEPS = 4  # per sample
 BLUR = 1.3  # in steps: one talker's votes make one peak, and talkers a sample apart make two
 MEMORY = 0.7  # per frame, of the level that a point must rise above to count as direct sound
@@ -52,9 +52,9 @@ def _histogram(pair: Complex, reach: int) -> Real:
     level, cross = power(pair).sum(axis=1), pair[:, 0].conj() * pair[:, 1]
     before = scipy.signal.lfilter([0, 1 - MEMORY], [1, -MEMORY], level, axis=0).astype(np.float32)
     cross *= np.maximum(level - before, 0) / (level + TINY) / (np.abs(cross) + TINY)
-    cross, lags = cross[cross.any(axis=1)], np.arange(-reach, reach + 1)
-    counts = np.zeros(len(lags), np.float32)
+    gcc = Gcc(np.linspace(0, np.pi, pair.shape[2], dtype=np.float32), reach / STEPS, 1 / STEPS)
+    cross, counts = cross[cross.any(axis=1)], np.zeros(len(gcc.lags), np.float32)
     for first in range(0, len(cross), PIECE):
-        correlations = fft.irfft(cross[first : first + PIECE], 2 * (pair.shape[2] - 1) * STEPS)
-        counts += np.bincount(correlations[:, lags].argmax(axis=1), minlength=len(lags))
+        correlations = gcc.correlate(cross[first : first + PIECE])
+        counts += np.bincount(correlations.argmax(axis=1), minlength=len(counts))
     return counts

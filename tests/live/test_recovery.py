@@ -5,10 +5,10 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
+from streambss.live.talkers.talker import Talker
 
 from streambss import Separator
 from streambss.demo import room
-from streambss.live.talkers.talker import Talker
 from tests.live.support import RATE, Result, duet, separate, span, turns
 
 BEFORE_S, AFTER_S = 12, 45

@@ -6,9 +6,11 @@ from streambss.batch.method import Speaker
 from streambss.batch.offline.people import Person
 from streambss.batch.offline.places import HERTZ, Place
 from streambss.batch.results.tracks import track_name
-from streambss.live.talkers.seats import seat_at
 from streambss.live.wiring import Wiring
-from streambss.models.direction import direction
+from streambss.models.direction import Direction, Geometry
+from streambss.models.gcc_phat import REACH_MS, Gcc, pairs, phases
+from streambss.tracking.priors import Priors
+from streambss.tracking.streams import seat_at
 
 
 def seated(people: list[Person], wiring: Wiring, most: int) -> list[Speaker]:
@@ -16,7 +18,7 @@ def seated(people: list[Person], wiring: Wiring, most: int) -> list[Speaker]:
     take the streams after the seats' in their own order."""
     names, directions = list(wiring.array.seats), [_direction(p.last_place, wiring) for p in people]
     by_speech = sorted(range(len(people)), key=lambda n: people[n].turns.seconds)
-    holders = {seat_at(directions[n][0], wiring): n for n in by_speech}
+    holders = {seat_at(directions[n][0], wiring.array.seats, Priors.seat_deg): n for n in by_speech}
     seats = {n: seat for seat, n in holders.items() if seat is not None}
     free = (s for s in [*range(len(names), most), *range(len(names))] if s not in holders)
     speakers = []
@@ -28,9 +30,11 @@ def seated(people: list[Person], wiring: Wiring, most: int) -> list[Speaker]:
     return speakers
 
 
-def _direction(place: Place, wiring: Wiring) -> tuple[float | None, float | None]:
+def _direction(place: Place, wiring: Wiring) -> Direction:
     if wiring.array.positions_m is None:
         return None, None
     used = place.steering.any(axis=1)
     steering, positions_m = place.steering[used], np.array(wiring.array.positions_m)[used]
-    return direction(steering.conj()[:, None] * steering, HERTZ, positions_m)
+    gcc = Gcc((HERTZ * np.pi / 500).astype(np.float32), REACH_MS, 1 / 512)
+    delays_ms = gcc.delays(phases(pairs(steering.conj()[:, None] * steering))[None])[0]
+    return Geometry(positions_m).direction(delays_ms)

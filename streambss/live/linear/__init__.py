@@ -1,1 +1,1 @@
-"""The learner of the linear filter, for a microphone or more per stream. Start at `learner.py`."""
+"""The linear filter, for a microphone or more per stream. Start at `backend.py`."""

@@ -11,11 +11,10 @@ from streambss.dsp.fir import Fir
 from streambss.dsp.levels import smooth
 from streambss.dsp.linalg import adjoint, covariance, loaded, matmul, quadratic, regrouped
 from streambss.dsp.stft import Stft
-from streambss.live.layout import Layout
 from streambss.live.linear.refit import masked_beams
-from streambss.live.linear.stretch import Stretch
 from streambss.live.memory import Memory, Sum
-from streambss.live.talkers.talker import Talker
+from streambss.live.segment import Segment
+from streambss.live.source import Source
 from streambss.models import overiva
 from streambss.models.colour import beam_gain
 
@@ -23,13 +22,13 @@ REFERENCE = 0  # talkers sound as they do at the first microphone in use
 FRAME_MS, HOP_MS, TAPER = 192, 48, 1.0
 DENSE_S = 1.0  # of a talker's speech; from then on every other frame is enough
 POOLING_S = 1.5  # a talker heard for an n-th of this has statistics pooled over n bins
-MEMORY_S = 10.0
-LOADING, LOADING_PER_FRAME = 1e-4, 0.05
+MEMORY_S = 5.0
+LOADING, LOADING_PER_FRAME = 1e-5, 0.01
 UNNULLED_S = 8.0  # of a talker's speech, during which the others' filters may pass them
-NEAR_STEPS = 3  # before and after the census hears someone, they may be speaking
+NEAR_STEPS = 3  # before and after the tracker hears someone, they may be speaking
 ABSENT = 0.1  # of the amplitude on their signal at other times, what is taken to be theirs
 HISTORY_MS = 64  # of the causal filter; the dereverberator deals with what comes later
-DESIGN_ITERATIONS = 3, 8  # one more for each second in memory: a rough filter needs no polish
+DESIGN_ITERATIONS = (3, 8)  # one more for each second in memory: a rough filter needs no polish
 
 
 class Demixer:
@@ -37,7 +36,7 @@ class Demixer:
 
     def __init__(self, channels: int, rate: int) -> None:
         self._rate, self._stft = rate, Stft.of(rate, FRAME_MS, HOP_MS, TAPER)
-        self._talkers: list[Talker] = []
+        self._sources: list[Source] = []
         self.arrays: dict[str, Complex] = {
             "demix": np.zeros((channels, 0, self._stft.bins), np.complex64),
             "gain": np.zeros((0, self._stft.bins), np.complex64),
@@ -46,19 +45,19 @@ class Demixer:
         self.memory = Memory(MEMORY_S)
 
     def empty_sum(self) -> Complex:
-        return np.zeros((1 + len(self._talkers), *self.arrays["mixture"].shape), np.complex64)
+        return np.zeros((1 + len(self._sources), *self.arrays["mixture"].shape), np.complex64)
 
-    def arrange(self, talkers: list[Talker]) -> None:
+    def arrange(self, sources: list[Source]) -> None:
         """Drop those who left. A newcomer was silent in all that is remembered."""
-        rows = [1 + self._talkers.index(t) if t in self._talkers else 0 for t in talkers]
+        rows = [1 + self._sources.index(t) if t in self._sources else 0 for t in sources]
         weights = np.array(
             [1, *(1 if row else 1 / overiva.VARIANCE_FLOOR for row in rows)], np.float32
         )
-        self.memory.keep(talkers)
+        self.memory.keep(sources)
         self.memory.change(lambda sums: sums[[0, *rows]] * weights[:, None, None, None])
         self.arrays["demix"] = np.pad(self.arrays["demix"], ((0, 0), (1, 0), (0, 0)))[:, rows]
         self.arrays["gain"] = np.pad(self.arrays["gain"], ((1, 0), (0, 0)))[rows]
-        self._talkers = talkers
+        self._sources = sources
 
     def regroup(self, origins: list[int]) -> None:
         self.memory.change(lambda sums: regrouped(sums, origins))
@@ -69,26 +68,32 @@ class Demixer:
                 self._project(total.matrices[1:], LOADING)
             self._colour(total.matrices[1:])
 
-    def learn(self, stretch: Stretch, settled: int, before: Fir, refit: bool) -> None:
+    def learn(
+        self, segment: Segment, settled: int, before: Fir, refit: bool, microphones: list[int]
+    ) -> float:
         """The `settled` steps go into memory. The rest count for this fit only, and are weighed
         again by the next, with better filters and perhaps a newcomer unmasked."""
-        youngest_s, remembered = stretch.youngest_s, self._remembered()
+        youngest_s, remembered = segment.youngest_s, self._remembered()
         stride, width = 1 + (youngest_s >= DENSE_S), 2 * int(POOLING_S / youngest_s / 2) + 1
         stft = replace(self._stft, hop=stride * self._stft.hop)
-        signals = stretch.signals(before, stft.overlap)
-        spectra, split = stft.analyse(signals), settled * stretch.step // stft.hop
+        signals = segment.signals(before, stft.overlap)
+        spectra, split = stft.analyse(signals), settled * segment.step // stft.hop
         parts = slice(split), slice(split, None)
         old = remembered.matrices if remembered.seconds else self.empty_sum()
-        frames = (remembered.seconds + stretch.seconds) * 1000 / HOP_MS
+        frames = (remembered.seconds + segment.seconds) * 1000 / HOP_MS
         plain = [covariance(spectra[part], stride) for part in parts]
         mixture = loaded(old[0] + smooth(plain[0] + plain[1], width), 1e-5) * (1 / frames)
         self.arrays["mixture"] = mixture
+        earlier = self.arrays["demix"].copy()
         if refit:
-            present = stretch.heard.sum(axis=1) > 0
-            activity = stretch.activity[present]
-            beams = masked_beams(signals[:, stft.overlap :], activity, self._rate, REFERENCE)
+            present = segment.heard.sum(axis=1) > 0
+            activity = segment.activity[present]
+            delays = segment.delays[present][..., microphones]
+            beams = masked_beams(
+                signals[:, stft.overlap :], activity, delays, self._rate, REFERENCE
+            )
             self.arrays["demix"][:, present] = beams.gains(stft.size)
-        presence = _presence(stretch, len(spectra))
+        presence = _presence(segment, len(spectra))
         for _ in range(2 if refit else 1):
             estimates = matmul(spectra, self.arrays["demix"])
             estimates.view(np.float32)[:] *= presence
@@ -98,29 +103,31 @@ class Demixer:
             total = old[1:] + smooth(weighted[0] + weighted[1], width)
             self._project(total, LOADING + LOADING_PER_FRAME / frames)
         self._colour(total)
-        pieces, keeps = (stretch[:settled], stretch[settled:]), (self.memory.add, self.memory.hold)
+        pieces, keeps = (segment[:settled], segment[settled:]), (self.memory.add, self.memory.hold)
         for own, others, piece, keep in zip(plain, weighted, pieces, keeps, strict=True):
             keep(Sum(np.concatenate([own[None], others]), piece.seconds), piece.shares)
+        change, output = (
+            overiva.output_power(w, mixture) for w in (self.arrays["demix"] - earlier, earlier)
+        )
+        each = change.sum(axis=1) / (output.sum(axis=1) + TINY)
+        return float(each @ np.array([*segment.shares.values()]))
 
-    def response(self, layout: Layout, lead: int) -> Fir:
-        """One output per signal of the layout."""
+    def response(self, lead: int) -> Fir:
+        """One output for each source, and then the residual."""
         demix, history = self.arrays["demix"], self._rate * HISTORY_MS // 1000
-        taps = np.zeros((len(demix), max(layout.used) + 1, lead + history + 1), np.float32)
-        taps[REFERENCE, layout.remainder, lead] = 1
-        if self._talkers:
-            ideal = np.concatenate([demix * self.arrays["gain"], self._remainder()], axis=1)
-            rounds = min(DESIGN_ITERATIONS[0] + int(self.memory.seconds), DESIGN_ITERATIONS[1])
-            fir = causal_filter(ideal, self.arrays["mixture"], lead, history, rounds)
-            taps[:, [*layout.talkers, layout.remainder]] = fir.taps
-        return Fir(taps, lead)
+        if not self._sources:
+            return Fir(Fir.identity(len(demix)).taps[:, [REFERENCE]])
+        ideal = np.concatenate([demix * self.arrays["gain"], self._residual()], axis=1)
+        rounds = min(DESIGN_ITERATIONS[0] + int(self.memory.seconds), DESIGN_ITERATIONS[1])
+        return causal_filter(ideal, self.arrays["mixture"], lead, history, rounds)
 
     def _remembered(self) -> Sum:
-        return self.memory.total({talker: talker.weight for talker in self._talkers})
+        return self.memory.total({source: source.weight for source in self._sources})
 
-    def _remainder(self) -> Complex:
-        remainder = -self.arrays["demix"].sum(axis=1, keepdims=True)
-        remainder[REFERENCE] += 1
-        return np.asarray(remainder)
+    def _residual(self) -> Complex:
+        residual = -self.arrays["demix"].sum(axis=1, keepdims=True)
+        residual[REFERENCE] += 1
+        return np.asarray(residual)
 
     def _project(self, weighted: Complex, loading: float) -> None:
         mixture = self.arrays["mixture"]
@@ -130,16 +137,16 @@ class Demixer:
     def _colour(self, weighted: Complex) -> None:
         mixture = self.arrays["mixture"]
         paths = overiva.steering(self.arrays["demix"], mixture)
-        noise = quadratic(adjoint(self._remainder()), mixture)[0]
+        noise = quadratic(adjoint(self._residual()), mixture)[0]
         share = noise / (mixture[REFERENCE, REFERENCE].real + TINY)
         for k, others in enumerate(weighted):
             self.arrays["gain"][k] = beam_gain(paths[k : k + 1], others, share, REFERENCE)
 
 
-def _presence(stretch: Stretch, frames: int) -> Real:
-    """(frames, talkers, 1). While someone young speaks, what a filter passes although the census
+def _presence(segment: Segment, frames: int) -> Real:
+    """(frames, talkers, 1). While someone young speaks, what a filter passes although the tracker
     does not hear its talker is leakage. Counted as speech, it would never be nulled."""
-    near = ndimage.maximum_filter1d(stretch.heard, 2 * NEAR_STEPS + 1)
-    young = near[[talker.speech_s < UNNULLED_S for talker in stretch.talkers]].any(axis=0)
+    near = ndimage.maximum_filter1d(segment.heard, 2 * NEAR_STEPS + 1)
+    young = near[[source.speech_s < UNNULLED_S for source in segment.sources]].any(axis=0)
     gains = np.where(young & ~near, np.float32(ABSENT), np.float32(1))
-    return np.repeat(gains, frames // len(stretch), axis=1).T[..., None]
+    return np.repeat(gains, frames // len(segment), axis=1).T[..., None]

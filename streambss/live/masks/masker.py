@@ -1,52 +1,90 @@
 """What the audio path applies: masks and a Wiener filter, worked out from each frame alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from streambss.audio.ring import Ring
 from streambss.dsp import Complex, Real
+from streambss.dsp.fir import Fir
+from streambss.dsp.stft import Stft
+from streambss.live.canceller import Canceller
+from streambss.live.dereverberator import MASKS_FRAME_MS, MASKS_HOP_MS, Late
 from streambss.live.layout import Layout
-from streambss.live.masks.front import Front, Source
 from streambss.live.timing import Timing
 from streambss.models import cacg, masking
 
+FRAME_MS = MASKS_FRAME_MS  # this mode's least latency
 PRIOR_ROUNDS, WIENER_ROUNDS = 3, 1
 PIECE = 64  # hops at a time, when an utterance is separated again
+Read = Callable[[int, int], Real]  # any of the ring's samples
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The front end's filters, applied frame by frame."""
+
+    stft: Stft
+    microphones: list[int]  # in use
+    echo_lead: int  # the look-ahead that is left beyond the frame
+    echo: Fir | None  # from all channels to each microphone's echo
+    late: Late | None
+
+    @classmethod
+    def of(
+        cls, timing: Timing, microphones: list[int], canceller: Canceller | None, late: Late | None
+    ) -> "Analysis":
+        stft = Stft.of(timing.rate, FRAME_MS, MASKS_HOP_MS)
+        lead = timing.lead + timing.block - stft.size
+        echo = canceller.echo.cut(lead, lead + timing.taps) if canceller else None
+        return cls(stft, microphones, lead, echo, late)
+
+    def dry(self, read: Read, start: int, end: int, stride_ms: int = MASKS_HOP_MS) -> Complex:
+        """The frames whose last hops are these samples, without echo or late reverberation."""
+        start -= self.stft.overlap + (self.late[0].lags[-1] * self.stft.hop if self.late else 0)
+        signals, stride = read(start, end)[self.microphones], stride_ms // MASKS_HOP_MS
+        if self.echo:
+            signals -= self.echo.read(read, start, end)[self.microphones]
+        spectra = self.stft.analyse(signals)
+        if self.late:
+            predictor, filters = self.late
+            spectra = predictor.errors(predictor.stack(spectra, spectra), filters)
+        return np.ascontiguousarray(spectra[stride - 1 :: stride])
 
 
 @dataclass(frozen=True, eq=False)
 class Masker:
-    front: Front
+    front: Analysis
     rate: int
     layout: Layout
     shapes: Complex | None = None  # without them, the first microphone is passed on
     ears: tuple[int, ...] = ()  # the microphone that each talker is heard by
-    outputs: tuple[int, ...] = ()  # of the layout, for each talker
+    outputs: tuple[int | None, ...] = ()  # the stream of each
 
     @property
     def lead(self) -> int:
         """The most input past a sample that `read` needs for it."""
         return self.front.stft.size + (self.front.echo.lead if self.front.echo else 0)
 
-    def frames(self, source: Source, start: int, end: int) -> Real:
+    def frames(self, source: Read, start: int, end: int) -> Real:
         """The frames that end in these whole hops, to be overlapped and added: the layout's
         signals from `overlap` before `start`."""
         front, layout = self.front, self.layout
-        dry = front.dry(front.wet(source, start, end))
+        dry = front.dry(source, start, end)
         out = np.zeros((len(dry), layout.signals, dry.shape[2]), np.complex64)
         parts = dry[:, :1]
         if self.shapes is not None:
             belief = masking.posteriors(cacg.directions(dry), self.shapes, self.rate, PRIOR_ROUNDS)
             parts = masking.wiener(dry, self.shapes, *belief, [*self.ears], WIENER_ROUNDS)
-        for n, output in enumerate([*self.outputs, layout.remainder]):
-            out[:, output] += parts[:, n]
+        for n, output in enumerate([*self.outputs, None]):
+            out[:, layout.residual if output is None else output] += parts[:, n]
         if front.echo:
             echo = front.echo.read(source, start - front.stft.overlap, end)[front.microphones[:1]]
             out[:, layout.streams + 1] = front.stft.analyse(echo)[:, 0]
         return front.stft.synthesise(out)
 
-    def read(self, source: Source, start: int, end: int) -> Real:
+    def read(self, source: Read, start: int, end: int) -> Real:
         """Those samples of the layout's signals."""
         hop, overlap = self.front.stft.hop, self.front.stft.overlap
         last = end + (start - end) % hop + overlap

@@ -12,7 +12,7 @@ from streambss.dsp import TINY, Real
 from streambss.dsp.fir import Fir
 from streambss.dsp.levels import quantile
 from streambss.live.memory import Shares
-from streambss.live.talkers.talker import STEP_FRAMES, STEP_S, Talker
+from streambss.live.source import HISTORY_STEPS, STEP_S, STEP_SLOTS, Source
 
 TELLING_S = 2.0  # of speech
 PIECES = 4  # of a step, each with a gain of its own
@@ -20,21 +20,28 @@ BANG, BANG_PIECES = 15.0, 5  # times the power of loud speech, and how much goes
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Segment:
     """A whole number of the learner's steps. Slicing it picks steps."""
 
     ring: Ring
     start: int
     step: int
-    talkers: Sequence[Talker]
+    sources: Sequence[Source]
     heard: NDArray[np.bool_]  # (talkers, steps)
+
+    @classmethod
+    def latest(
+        cls, ring: Ring, end: int, step: int, sources: list[Source], steps: int
+    ) -> "Segment":
+        heard = np.array([source.heard() for source in sources], bool).reshape(-1, HISTORY_STEPS)
+        return cls(ring, end - steps * step, step, sources, heard[:, HISTORY_STEPS - steps :])
 
     def __len__(self) -> int:
         return int(self.heard.shape[1])
 
-    def __getitem__(self, steps: slice) -> "Stretch":
+    def __getitem__(self, steps: slice) -> "Segment":
         start = self.start + steps.indices(len(self))[0] * self.step
-        return Stretch(self.ring, start, self.step, self.talkers, self.heard[:, steps])
+        return Segment(self.ring, start, self.step, self.sources, self.heard[:, steps])
 
     @property
     def end(self) -> int:
@@ -48,13 +55,13 @@ class Stretch:
     def shares(self) -> Shares:
         """Each talker's, of the speech in it."""
         counts = self.heard.sum(axis=1)
-        return dict(zip(self.talkers, (counts / max(counts.sum(), 1)).tolist(), strict=True))
+        return dict(zip(self.sources, (counts / max(counts.sum(), 1)).tolist(), strict=True))
 
     @property
     def youngest_s(self) -> float:
         """The least speech that has been heard of anyone who speaks in it."""
-        present = zip(self.talkers, self.heard, strict=True)
-        return max(STEP_S, min(talker.speech_s for talker, heard in present if heard.any()))
+        present = zip(self.sources, self.heard, strict=True)
+        return max(STEP_S, min(source.speech_s for source, heard in present if heard.any()))
 
     @property
     def telling(self) -> bool:
@@ -63,14 +70,19 @@ class Stretch:
 
     @property
     def activity(self) -> Real:
-        """The census's frames, for a stretch that ends now."""
-        frames = len(self) * STEP_FRAMES
-        return np.stack([talker.place.history[-frames:] for talker in self.talkers])
+        """(sources, slots), for a segment that ends now."""
+        return np.stack([s.talker.activity[-len(self) * STEP_SLOTS :] for s in self.sources])
+
+    @property
+    def delays(self) -> Real:
+        """(sources, steps, microphones) in ms, for a segment that ends now."""
+        return np.array([list(s.path)[-len(self) :] for s in self.sources])[:, :, 0]
 
     def signals(self, through: Fir, earlier: int) -> Real:
-        """The stretch and some earlier samples, filtered. Its speech comes at unit power, so that
-        each stretch counts alike. Any bang is left out: turned down, it would mislead WPE."""
-        signals = through.read(self.ring.read, self.start - earlier, self.end)
+        """The segment and some earlier samples, filtered. Its speech comes at unit power, so that
+        each segment counts alike. Any bang is left out: turned down, it would mislead WPE."""
+        spare = -earlier % (self.step // PIECES)
+        signals = through.read(self.ring.read, self.start - earlier - spare, self.end)
         pieces = signals.reshape(len(signals), -1, self.step // PIECES)
         levels = np.vecdot(pieces, pieces).mean(axis=0) / pieces.shape[2] + TINY
         spoken = np.flatnonzero(np.repeat(self.heard.any(axis=0), PIECES)) - len(self) * PIECES
@@ -78,4 +90,4 @@ class Stretch:
             levels[spoken], 0.85
         )
         gains = kept / np.sqrt(np.mean((levels * kept)[spoken]) + np.float32(TINY))
-        return np.reshape(pieces * gains[:, None], signals.shape)
+        return np.reshape(pieces * gains[:, None], signals.shape)[:, spare:]

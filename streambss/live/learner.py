@@ -1,0 +1,163 @@
+"""The learning path: one step at a time, from the ring to a new filter and news of the talkers."""
+
+from enum import Enum, auto
+
+from streambss.audio.ring import Ring
+from streambss.live import state
+from streambss.live.front import Front
+from streambss.live.layout import Layout, Outlet
+from streambss.live.linear.backend import Linear
+from streambss.live.masks.backend import Masks
+from streambss.live.rotation import find_rotation
+from streambss.live.source import STEP_S, Source, follow
+from streambss.live.timing import Timing
+from streambss.live.update import Step, Update
+from streambss.live.utterances import Utterances, View
+from streambss.live.wiring import Wiring
+from streambss.tracking.diarizer import Diarizer
+from streambss.tracking.snapshot import News
+
+MOST_SOURCES = 8  # the demixer's memory grows with their square
+KNOWN_S = 3.0  # of speech; with less there is nothing to check the channels against
+REPLAYED_STEPS = 8  # are learnt from once the check is over
+SUSPECT_HITS = 2.0  # of a candidate, who may be the loudspeaker
+
+
+class State(Enum):
+    LEARNING = auto()
+    CHECKING = auto()  # after a gap or a restart, until speech shows the order of the channels
+    ROTATING = auto()  # until the audio path has put them back in that order
+
+
+class Learner:
+    def __init__(self, ring: Ring, timing: Timing, wiring: Wiring, dereverb: bool) -> None:
+        self._ring, self._timing, self._wiring, self._dereverb = ring, timing, wiring, dereverb
+        self.end = 0  # of the input it has seen
+        self._resumed = self._rotation = self._checked = 0
+        self._utterances = Utterances(ring, timing)
+        self._news: list[News] = []
+        self._begin(self._blank())
+
+    def save(self) -> bytes:
+        return state.save(self._model, self.snapshot)
+
+    def restore(self, saved: bytes, whole: bool) -> Update:
+        self._begin(state.load(saved, self._blank(), whole))
+        self._check(0)
+        return self._update(0)
+
+    def restart(self) -> None:
+        """Only the people are kept, with their ids and streams."""
+        (streams := self._model.diarizer.streams).dismiss("restart")
+        self._news += streams.news
+        self._begin(
+            state.load(state.save_people(self._wiring, self.snapshot), self._blank(), False)
+        )
+        self._model.backend.restart(self.end)
+        self._utterances.forget()
+
+    def step(self, step: Step) -> Update:
+        model, start, before = self._model, step.end - self._timing.step, self._view
+        if start != self.end:  # steps were skipped
+            model.backend.restart(start)
+        if step.resumed != self._resumed and self._state is not State.ROTATING:
+            self._check(step.resumed)
+        self.end, self._resumed = step.end, step.resumed
+        if self._state is State.ROTATING and step.rotation == self._rotation:
+            self._state = State.LEARNING  # from the next step, which is all in the new order
+            model.diarizer.use(model.front.microphones)
+            model.backend.restart(step.end + self._timing.step)
+        elif self._state is State.CHECKING:
+            self._use(step)
+            self._settle()
+        elif self._state is State.LEARNING:
+            self._use(step)
+            self._learn(step.end)
+        update = self._update(step.end + self._timing.compute)
+        update.utterances = self._utterances.advance(step, before, self._view)
+        return update
+
+    def finish(self) -> Update:
+        update = self._update(self.end)
+        update.utterances = self._utterances.finish(self._view)
+        return update
+
+    def _blank(self) -> state.Model:
+        ring, timing, wiring = self._ring, self._timing, self._wiring
+        diarizer = Diarizer(len(wiring.microphones), timing.rate, wiring.streams, wiring.array)
+        front = Front(ring, timing, wiring, self._dereverb)
+        backend = (Masks if wiring.by_masks else Linear)(ring, timing, wiring, front)
+        return state.Model(wiring, diarizer, front, backend)
+
+    def _begin(self, model: state.Model) -> None:
+        self._model, self._state = model, State.LEARNING
+        self._published: object = None
+        self.snapshot, news = model.diarizer.snapshot()
+        self._news += news
+        model.backend.learn(self._sources(), self.end)
+
+    def _sources(self) -> list[Source]:
+        """Those without a stream keep their filters while that leaves a microphone to spare."""
+        most = min(len(self._model.front.microphones) - 1, MOST_SOURCES)
+        return follow(self._model.backend.sources, self.snapshot, most)
+
+    def _use(self, step: Step) -> None:
+        model = self._model
+        if set(step.usable) != set(model.front.microphones):
+            model.backend.use(step.usable, step.end - self._timing.step, step.resumed)
+            model.diarizer.use(model.front.microphones)
+
+    def _check(self, start: int) -> None:
+        if any(source.speech_s > KNOWN_S for source in self._model.backend.sources):
+            self._state, self._checked = State.CHECKING, start
+
+    def _settle(self) -> None:
+        model = self._model
+        by = find_rotation(self._ring, self._wiring, model.backend, self._checked, self.end)
+        if by:
+            self._state, self._rotation = State.ROTATING, self._rotation + by
+            self._news.append(("channels_rotated", {"by": by}))
+        elif by is not None:
+            self._state, step = State.LEARNING, self._timing.step
+            first = max(self._checked // step + 1, self.end // step - REPLAYED_STEPS) * step
+            model.backend.restart(first - step)
+            for end in range(first, self.end + 1, step):
+                self._learn(end)
+
+    def _learn(self, end: int) -> None:
+        model, diarizer = self._model, self._model.diarizer
+        diarizer.hear(*model.front.listen(end - self._timing.step - diarizer.history, end))
+        new = [
+            p for p in diarizer.people.candidates if p.proof > SUSPECT_HITS and p.silent_s < STEP_S
+        ]
+        if new and model.front.echo_escaped(end, now=any(person.tried for person in new)):
+            diarizer.people.forget(new)
+            model.backend.restart(end)
+        self.snapshot, news = diarizer.snapshot()
+        self._news += news
+        model.backend.learn(self._sources(), end)
+
+    @property
+    def _layout(self) -> Layout:
+        backend, shape = self._model.backend, (self._wiring.streams, bool(self._wiring.playback))
+        if not backend.separates:
+            return Layout(*shape)
+        outlets = tuple(
+            Outlet(s.stream, s.talker.key, s.role, s.hedge, backend.softness(s))
+            for s in backend.sources
+            if s.stream is not None
+        )
+        return Layout(*shape, outlets, self.snapshot.spare)
+
+    @property
+    def _view(self) -> View:
+        backend = self._model.backend
+        holders = {source.stream: source for source in backend.sources if source.stream is not None}
+        return View(backend.reader, self._layout, self.snapshot.labels, holders)
+
+    def _update(self, due: int) -> Update:
+        backend, news, self._news = self._model.backend, self._news, []
+        update = Update(due, self.snapshot, self._layout, self._rotation, news)
+        if backend.reader is not self._published:
+            self._published, update.filter = backend.reader, backend.filter()
+        return update

@@ -1,0 +1,60 @@
+"""Whether a device has come back with its channels rotated.
+
+On a ring, delays cannot tell that from people having moved on by a seat. The filters can, for they
+know each talker's reflections too.
+"""
+
+import numpy as np
+
+from streambss.audio.ring import Ring
+from streambss.dsp import TINY, Real
+from streambss.dsp.levels import Levels, smooth
+from streambss.dsp.linalg import power
+from streambss.dsp.stft import Stft
+from streambss.live.linear.backend import Linear
+from streambss.live.masks.backend import Masks
+from streambss.live.wiring import Wiring
+
+FRAME_MS, HOP_MS = 16, 8  # short enough that one talker rules most frames
+BINS = slice(14, 62)  # from 0.9 to 3.9 kHz, where places differ and speech is strong
+ABOVE_FLOOR, ABOVE_TAIL = 8.0, 0.5
+JUDGED_S = 1.4
+HINT, PROOF = 100.0, 400.0  # onsets: about a syllable's will do to agree, and four to give up
+FITS, MAY_FIT = 0.25, 0.55  # the share of them that no one filter takes: beyond doubt, and at most
+CLEARLY = 0.75  # the best order's misses against the next best's
+
+
+def find_rotation(
+    ring: Ring, wiring: Wiring, backend: Linear | Masks, start: int, end: int
+) -> int | None:
+    """By how many places, going by the input between those samples. None while it is unclear."""
+    if not isinstance(backend, Linear):
+        return 0
+    stft, fir = Stft.of(wiring.rate, FRAME_MS, HOP_MS), backend.analysis
+    start = max(start, end - int(JUDGED_S * wiring.rate))
+    signals = ring.read(start - fir.history, end)
+
+    def levels(heard: Real) -> Real:
+        return power(stft.analyse(heard)[..., BINS])
+
+    level = smooth(levels(signals[:, fir.history :]).sum(axis=1), 3) + np.float32(TINY)
+    if not len(level):
+        return None
+    floor, tail = Levels(level.shape[1], HOP_MS / 1000).follow(level)
+    onsets = np.maximum(0, 1 - np.maximum(ABOVE_FLOOR * floor, ABOVE_TAIL * tail) / level)
+    if (count := float(onsets.sum())) < HINT:
+        return None
+
+    def missed(by: int) -> float:
+        order = [wiring.channels.index(channel) for channel in wiring.rotated(by)]
+        outputs = levels(fir.apply(np.pad(signals[order], ((0, 0), (0, fir.lead)))))
+        taken = outputs[:, :-1].max(axis=1) / (outputs.sum(axis=1) + TINY)
+        return float(np.vdot(1 - taken, onsets)) / count
+
+    if (unrotated := missed(0)) < FITS:
+        return 0
+    each = [unrotated, *map(missed, range(1, len(wiring.channels)))]
+    best, next_best = sorted(each)[:2]
+    if best < min(CLEARLY * next_best, MAY_FIT):
+        return each.index(best)
+    return 0 if count >= PROOF else None

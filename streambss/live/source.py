@@ -1,0 +1,102 @@
+"""A talker as the filters know them: how much they have said, and when, and from where."""
+
+import math
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streambss.dsp import Real
+from streambss.live.layout import PAUSING, RESTING, SPEAKING
+from streambss.live.timing import STEP_MS
+from streambss.tracking.measure import SLOT_MS
+from streambss.tracking.people import HISTORY_SLOTS
+from streambss.tracking.snapshot import Snapshot, Talker
+
+STEP_S, STEP_SLOTS = STEP_MS / 1000, STEP_MS // SLOT_MS
+HISTORY_STEPS = HISTORY_SLOTS // STEP_SLOTS
+HEARD_SLOTS = 0.4  # of a step's, for its talker to count as speaking
+RESTING_S = 1.5  # of silence, and their turn is over
+SPEAKING_S, PAUSING_S = 0.15, 0.6  # since the tracker heard them, for those roles at the gate
+HEDGED_S, LEAST_HEDGE = 1.5, 0.03  # of speech, after which their stream is still half microphone
+DRIFTED = 0.15  # the distance at which what was learnt of them is half trusted
+# Nulling someone takes from what the filters can do against the room, so the absent give way.
+ABSENT_S, FADING_S = 12.0, 3.0  # of the others' speech: until their weight fades, and how fast
+LEAST_WEIGHT = 0.002  # at which they still have a filter to come back to
+LONGEST_ABSENCE_S, ABSENCE_KEPT = 60.0, 0.75  # at each step of speech; one stray step is no return
+
+
+@dataclass(eq=False)
+class Source:
+    talker: Talker
+    speech_s: float = 0.0
+    silent_s: float = 0.0
+    absent_s: float = 0.0  # of the others' speech, lately, that they took no part in
+    path: deque[Real] = field(init=False)  # their place at each of the latest steps
+
+    def __post_init__(self) -> None:
+        self.path = deque([self.talker.place] * HISTORY_STEPS, HISTORY_STEPS)
+
+    @property
+    def stream(self) -> int | None:
+        return self.talker.stream
+
+    @property
+    def weight(self) -> float:
+        """Of what is remembered of them, in everyone's filters. Their first word restores it."""
+        fading_s = max(0, self.absent_s - ABSENT_S) if self.silent_s > 1 else 0
+        return max(LEAST_WEIGHT, math.exp(-fading_s / FADING_S))
+
+    @property
+    def hedge(self) -> float:
+        """The first filters fit the little they have heard too well, and distort what follows."""
+        hedge = 1 / (1 + (self.speech_s / HEDGED_S) ** 2)
+        return hedge if hedge > LEAST_HEDGE else 0.0
+
+    @property
+    def trust(self) -> float:
+        """That what was learnt of them holds where they are now, from 0 to 1."""
+        return 1 / (1 + (self.talker.drift / DRIFTED) ** 4)
+
+    @property
+    def role(self) -> int:
+        silent_s = self.talker.silent_s
+        return SPEAKING if silent_s < SPEAKING_S else PAUSING if silent_s < PAUSING_S else RESTING
+
+    @property
+    def resting(self) -> bool:
+        return self.silent_s > RESTING_S
+
+    def heard(self, steps: int = HISTORY_STEPS) -> NDArray[np.bool_]:
+        """Whether they spoke, in each of the latest steps."""
+        slots = self.talker.activity[-steps * STEP_SLOTS :].reshape(steps, -1)
+        return np.asarray(slots.sum(axis=1) >= HEARD_SLOTS)
+
+
+def follow(sources: list[Source], snapshot: Snapshot, most: int) -> list[Source]:
+    """One step on: a source for each talker who has a stream, and up to `most` in all for those who
+    had one last. They are in the order in which they came."""
+    known = {source.talker.key for source in sources}
+    waiting = [t for t in snapshot.talkers if t.stream is None and t.key in known]
+    waiting = sorted(waiting, key=lambda t: t.silent_s)[: max(0, most - len(snapshot.seated))]
+    talkers = {talker.key: talker for talker in snapshot.seated + waiting}
+    sources = [source for source in sources if source.talker.key in talkers]
+    for source in sources:
+        source.talker = talkers.pop(source.talker.key)
+    for talker in talkers.values():
+        sources.append(source := Source(talker))
+        source.speech_s = float(source.heard(8)[:-1].sum()) * STEP_S
+    for source in sources:
+        speaking = bool(source.heard(1)[0])
+        source.speech_s += STEP_S * speaking
+        source.silent_s = 0.0 if speaking else source.silent_s + STEP_S
+        source.path.append(source.talker.place)
+    # The latest two to speak are never absent: either may be listening to the other.
+    by_silence = sorted(sources, key=lambda source: source.silent_s)
+    for rank, source in enumerate(by_silence):
+        if not source.silent_s:
+            source.absent_s = min(source.absent_s, LONGEST_ABSENCE_S) * ABSENCE_KEPT
+        elif rank >= 2 and not by_silence[0].silent_s:
+            source.absent_s += STEP_S
+    return sources

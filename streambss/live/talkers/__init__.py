@@ -1,1 +1,0 @@
-"""Who is there, where they sit, and which stream and id each has."""

@@ -1,0 +1,86 @@
+"""From measurements to tracks. A track is one sound, followed for as long as it lasts."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from streambss.dsp import Real
+from streambss.tracking.measure import SLOT_S, Measurement
+from streambss.tracking.place import Aperture, moved, offset
+from streambss.tracking.priors import Priors
+
+
+@dataclass(eq=False)
+class Track:
+    """A Kalman filter of place and velocity, with one variance for all microphones."""
+
+    place: Real
+    velocity: Real  # per slot
+    variances: tuple[float, float, float]  # of the place, between the two, and of the velocity
+    hits: float = 0.0  # so far
+    hit: float = 0.0  # in the latest slot, like the next two
+    share: float = 0.0
+    voicing: float = 0.0
+    silent_s: float = 0.0
+
+
+class Tracker:
+    def __init__(self, priors: Priors, aperture: Aperture) -> None:
+        self.tracks: list[Track] = []
+        self._priors, self._apart = priors, aperture.apart
+        self._kept, self._pace = math.exp(-SLOT_S / priors.stride_s), (priors.pace * SLOT_S) ** 2
+
+    def advance(self, measurements: list[Measurement]) -> None:
+        """By one slot. Each measurement goes to the likeliest track, or starts one."""
+        priors = self._priors
+        for track in self.tracks:
+            self._predict(track)
+        for measurement in measurements:
+            clear = 1 / (1 + (priors.half_hit / measurement.strength) ** 2)
+            hit, place = clear * measurement.share**2, measurement.place
+            noise = priors.scatter**2 + priors.faint_scatter**2 / max(measurement.strength, 12)
+            odds = {track: self._odds(track, place, noise) for track in self.tracks}
+            if max(odds.values(), default=0) > 0:
+                track = max(odds, key=odds.__getitem__)
+                self._correct(track, place, noise / hit)
+            elif hit > priors.least_hit:
+                track = Track(place, np.zeros_like(place), (noise, 0.0, self._pace))
+                self.tracks.append(track)
+            else:
+                continue
+            track.hits, track.hit = track.hits + hit, track.hit + hit
+            track.share += clear * measurement.share
+            track.voicing += measurement.voicing * measurement.share
+            track.silent_s *= max(0, 1 - 2 * clear * measurement.share)
+        kept: list[Track] = []
+        for track in self.tracks:
+            alive = track.silent_s <= priors.pause_s * min(track.hits + 0.2, 1)
+            if alive and all(self._apart(t.place, track.place) > priors.lean for t in kept):
+                kept.append(track)
+        self.tracks = kept
+
+    def _odds(self, track: Track, place: Real, noise: float) -> float:
+        """Above zero within the gate. There a track that has been heard more has the edge."""
+        deviations = self._apart(track.place, place) ** 2 / (track.variances[0] + noise)
+        inside = self._priors.gate**2 - deviations
+        return inside + math.log1p(track.hits) * (inside > 0)
+
+    def _predict(self, track: Track) -> None:
+        kept, (place, both, velocity) = self._kept, track.variances
+        track.place, track.velocity = track.place + track.velocity, track.velocity * kept
+        track.variances = (
+            place + 2 * both + velocity,
+            kept * (both + velocity),
+            kept**2 * velocity + (1 - kept**2) * self._pace,
+        )
+        track.hit = track.share = track.voicing = 0.0
+        track.silent_s += SLOT_S
+
+    def _correct(self, track: Track, measured: Real, noise: float) -> None:
+        place, both, velocity = track.variances
+        total = place + noise
+        track.velocity = track.velocity + offset(track.place, measured) * (both / total)
+        track.place = moved(track.place, measured, place / total)
+        left = 1 - place / total
+        track.variances = place * left, both * left, velocity - both**2 / total
