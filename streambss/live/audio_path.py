@@ -42,14 +42,17 @@ def _mix(
 
 def _routes(layout: Layout) -> Real:
     """A talker's stream has their own signal. The residual and what the filters of the silent let
-    through make up the rest of the microphone: the spare stream's share, and a hedged one's."""
-    routes = np.zeros((layout.streams + 1, layout.streams + 1, layout.streams), np.float32)
+    through make up the rest of the microphone: the spare stream's share, and a hedged one's.
+    Someone unproven who talks alone is better off with no dereverberation than with another's."""
+    routes = np.zeros((layout.streams + 1, layout.signals, layout.streams), np.float32)
     rest = [layout.residual, *(o.stream for o in layout.outlets if o.role == RESTING)]
     for outlet in layout.outlets:
         own = routes[outlet.stream, :, outlet.stream]
         own[rest], own[outlet.stream] = outlet.hedge, 1
+        own[-1] = outlet.hedge * layout.alone(outlet.stream)
     if layout.spare is not None:
-        routes[layout.residual, rest, layout.spare] = 1
+        lent = routes[layout.residual, :, layout.spare]
+        lent[rest], lent[-1] = 1, layout.alone(None)
     return routes
 
 
@@ -70,7 +73,7 @@ class AudioPath:
         )
         self._routes = _routes(layout)
         self._gated: list[Flags] = []
-        self._gains = np.zeros((layout.streams + 1, layout.streams), np.float32)
+        self._gains = np.zeros((layout.signals, layout.streams), np.float32)
         self._slopes = 1 / timing.samples(ATTACK_MS), 1 / timing.samples(RELEASE_MS)
 
     def apply(self, update: Update) -> None:

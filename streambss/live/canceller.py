@@ -77,7 +77,7 @@ class Canceller:
         wait = 0 if now else min(CHECKED_STEPS, int(self.memory.seconds)) * self._timing.step
         if end <= self._checked + wait:
             return False
-        self._checked, stacked = end, self._stack(end, CHECKED_STEPS)
+        self._checked, stacked = end, self._stack(end, CHECKED_STEPS // 2)
         left = self._predictor.errors(stacked, self.arrays["echo"])
         echo = stacked[:, -self._mics :] - left
         shared = power(smooth((left * echo.conj()).sum(axis=0), 3))

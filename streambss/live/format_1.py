@@ -32,7 +32,7 @@ def migrate(text: str, arrays: dict[str, Complex], setup: str) -> tuple[str, dic
         if by_masks:
             bearing = arrays[f"bearing/{n}"].real
             microphones = np.flatnonzero(bearing[0] != UNKNOWN).tolist()
-            values = bearing[:, microphones] * np.float32([[1000 / rate], [LEVEL_DB]])
+            values = bearing[:, microphones] * np.array([[1000 / rate], [LEVEL_DB]], np.float32)
             if talker["stream"] is not None:
                 arrays[f"shape/{n}"], facts["seconds"][f"shape/{n}"] = arrays[f"place/{n}"], 1
         else:
@@ -45,6 +45,6 @@ def migrate(text: str, arrays: dict[str, Complex], setup: str) -> tuple[str, dic
 
 
 def _place(covariance: Complex) -> Real:
-    radians = (FIRST_HZ + BIN_HZ * np.arange(covariance.shape[2], dtype=np.float32)) * np.pi / 500
+    radians = ((FIRST_HZ + BIN_HZ * np.arange(covariance.shape[2])) * np.pi / 500).astype("f")
     delays = Gcc(radians, REACH_MS, 1 / 256).delays(phases(pairs(covariance))[None])[0]
     return np.stack([delays, 10 * np.log10(np.einsum("iif->i", covariance.real) + 1e-20)])

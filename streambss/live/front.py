@@ -17,6 +17,7 @@ DEREVERB_AFTER_S = 1.5  # of speech; with less, caution leaves hardly any filter
 
 class Front:
     clean: Fir  # from the ring to the microphones without their echo
+    _dry: Fir | None  # made when it is asked for
 
     def __init__(self, ring: Ring, timing: Timing, wiring: Wiring, dereverb: bool) -> None:
         self._ring, self._timing, self._channels = ring, timing, len(wiring.channels)
@@ -83,7 +84,7 @@ class Front:
         return origins
 
     def compose(self) -> None:
-        self._dry: Fir | None = None
+        self._dry = None
         self.clean = Fir(np.eye(self._channels, dtype=np.float32)[:, self.microphones, None])
         if self.canceller:
             taps = -self.canceller.echo.cut(0, self._timing.taps).taps[:, self.microphones]

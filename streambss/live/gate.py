@@ -137,7 +137,7 @@ def _decide(power: Real, floor: Real, tail: Real, rules: Rules) -> Real:
         np.zeros((blocks, residual + 1), np.float32),
         np.empty((signals, bands), np.float32),
     )
-    alone = roles.argmax() if (roles >= PAUSING).sum() == 1 and roles.max() == SPEAKING else -1
+    alone = int(roles.argmax()) if (roles >= PAUSING).sum() == 1 and roles.max() == SPEAKING else -1
     for t in range(blocks):
         loudest, shut = _excess(power[t], floor[t], tail[t], roles, loud), True
         for k in range(residual + 1):
@@ -179,7 +179,7 @@ def _gate(
 
 class Gate:
     def __init__(self, layout: Layout, rate: int, block: int, warning: int = 0) -> None:
-        signals, streams, size = layout.signals, layout.streams, rate * FRAME_MS // 1000
+        signals, streams, size = layout.signals - 1, layout.streams, rate * FRAME_MS // 1000
         rise = np.sin(np.linspace(0, np.pi / 2, size * 3 // 4, endpoint=False)) ** 2
         window = np.concatenate([rise, rise[::-3]]).astype(np.float32)  # favours the newest
         edges = np.array([hz * size // rate for hz in BAND_EDGES_HZ if hz < rate / 2])

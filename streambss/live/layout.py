@@ -20,7 +20,8 @@ class Outlet:
 class Layout:
     """Output n is stream n. Next comes the residual, which no known talker accounts for. While it
     holds speech it is added to the spare stream, so that a newcomer is heard at once. With
-    playback the predicted echo follows, for the gate."""
+    playback the predicted echo follows, for the gate. Last is what the streams and the residual
+    lack of the plain microphone, which is mostly late reverberation."""
 
     streams: int
     echo: bool
@@ -29,7 +30,11 @@ class Layout:
 
     @property
     def signals(self) -> int:
-        return self.streams + self.echo + 1
+        return self.streams + self.echo + 2
+
+    def alone(self, stream: int | None) -> bool:
+        """Whether the talkers of all other streams rest."""
+        return all(outlet.role == RESTING for outlet in self.outlets if outlet.stream != stream)
 
     @property
     def residual(self) -> int:

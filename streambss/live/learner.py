@@ -15,7 +15,7 @@ from streambss.live.update import Step, Update
 from streambss.live.utterances import Utterances, View
 from streambss.live.wiring import Wiring
 from streambss.tracking.diarizer import Diarizer
-from streambss.tracking.snapshot import News
+from streambss.tracking.snapshot import News, Snapshot
 
 MOST_SOURCES = 8  # the demixer's memory grows with their square
 KNOWN_S = 3.0  # of speech; with less there is nothing to check the channels against
@@ -30,6 +30,9 @@ class State(Enum):
 
 
 class Learner:
+    _state: State
+    snapshot: Snapshot  # as of the last whole step
+
     def __init__(self, ring: Ring, timing: Timing, wiring: Wiring, dereverb: bool) -> None:
         self._ring, self._timing, self._wiring, self._dereverb = ring, timing, wiring, dereverb
         self.end = 0  # of the input it has seen
@@ -126,10 +129,10 @@ class Learner:
 
     def _learn(self, end: int) -> None:
         model, diarizer = self._model, self._model.diarizer
+        candidates = diarizer.people.candidates
         diarizer.hear(*model.front.listen(end - self._timing.step - diarizer.history, end))
-        new = [
-            p for p in diarizer.people.candidates if p.proof > SUSPECT_HITS and p.silent_s < STEP_S
-        ]
+        candidates += diarizer.people.candidates
+        new = [p for p in candidates if p.proof > SUSPECT_HITS and p.silent_s < STEP_S]
         if new and model.front.echo_escaped(end, now=any(person.tried for person in new)):
             diarizer.people.forget(new)
             model.backend.restart(end)
@@ -142,8 +145,9 @@ class Learner:
         backend, shape = self._model.backend, (self._wiring.streams, bool(self._wiring.playback))
         if not backend.separates:
             return Layout(*shape)
+        talking = {source for source in backend.sources if not source.resting}
         outlets = tuple(
-            Outlet(s.stream, s.talker.key, s.role, s.hedge, backend.softness(s))
+            Outlet(s.stream, s.talker.key, s.role, s.hedge(talking <= {s}), backend.softness(s))
             for s in backend.sources
             if s.stream is not None
         )

@@ -73,6 +73,11 @@ class Memory:
             total = blend(total, n > 0, own, weights.get(owner, 1))
         return total
 
+    def fade(self, owners: Sequence[Hashable], kept: Real) -> None:
+        """Keep only this much of each bin of their sums."""
+        for owner in self.sums.keys() & owners:
+            self.sums[owner].matrices[...] *= kept
+
     def keep(self, owners: Sequence[Hashable]) -> None:
         self.sums = {owner: total for owner, total in self.sums.items() if owner in owners}
         self._recent = NOTHING, {}

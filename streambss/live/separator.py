@@ -250,9 +250,14 @@ def _one_blas_thread() -> None:
 
 @cache
 def warm_up() -> None:
-    """Compile every kernel, or load it from the cache, by separating a moment of made-up sound."""
-    rate, noise = 24000, np.random.default_rng(0).standard_normal((3, 120000), np.float32)
-    bursts = noise[0] * (np.arange(len(noise[0])) % 7200 > 4800)
+    """Compile every kernel, or load it from the cache, by separating a moment of a made-up voice."""
+    rate, time = 24000, np.arange(96000, dtype=np.float32) / 24000
+    pitch, formant = 140 + 30 * np.sin(11 * time), 1200 + 800 * np.sin(17 * time)
+    turns, voice = 2 * np.pi * np.cumsum(pitch) / rate, np.zeros_like(time)
+    for n in range(1, 25):
+        voice += np.sin(n * turns) / (1 + np.square((n * pitch - formant) / 500))
+    voice *= np.maximum(np.sin(19 * time), 0)
+    noise = 0.01 * np.random.default_rng(0).standard_normal((len(time), 2))
     separator = Separator(2, rate, utterances=True)
-    separator.process(np.stack([bursts, np.roll(bursts, 3)], axis=1) + 0.01 * noise[1:].T)
+    separator.process(np.stack([voice, np.roll(voice, 3)], axis=1) + noise)
     separator.flush()

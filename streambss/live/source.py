@@ -19,7 +19,8 @@ HISTORY_STEPS = HISTORY_SLOTS // STEP_SLOTS
 HEARD_SLOTS = 0.4  # of a step's, for its talker to count as speaking
 RESTING_S = 1.5  # of silence, and their turn is over
 SPEAKING_S, PAUSING_S = 0.15, 0.6  # since the tracker heard them, for those roles at the gate
-HEDGED_S, LEAST_HEDGE = 1.5, 0.03  # of speech, after which their stream is still half microphone
+# After this much speech their stream is still half microphone: in company, and alone.
+HEDGED_S, LEAST_HEDGE = (1.5, 3.0), 0.03
 DRIFTED = 0.15  # the distance at which what was learnt of them is half trusted
 # Nulling someone takes from what the filters can do against the room, so the absent give way.
 ABSENT_S, FADING_S = 12.0, 3.0  # of the others' speech: until their weight fades, and how fast
@@ -48,10 +49,9 @@ class Source:
         fading_s = max(0, self.absent_s - ABSENT_S) if self.silent_s > 1 else 0
         return max(LEAST_WEIGHT, math.exp(-fading_s / FADING_S))
 
-    @property
-    def hedge(self) -> float:
+    def hedge(self, lone: bool) -> float:
         """The first filters fit the little they have heard too well, and distort what follows."""
-        hedge = 1 / (1 + (self.speech_s / HEDGED_S) ** 2)
+        hedge = 1 / (1 + (self.speech_s / HEDGED_S[lone]) ** 2)
         return hedge if hedge > LEAST_HEDGE else 0.0
 
     @property

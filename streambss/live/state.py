@@ -57,7 +57,7 @@ class Model:
     @property
     def stages(self) -> dict[str, Stage]:
         front = {"echo": self.front.canceller, "wpe": self.front.dereverberator}
-        return {name: stage for name, stage in front.items() if stage} | self.backend.stages
+        return {**{name: stage for name, stage in front.items() if stage}, **self.backend.stages}
 
 
 class _Record(BaseModel):
@@ -89,7 +89,7 @@ class _Facts(_Version):
 
 
 def save(model: Model, snapshot: Snapshot) -> bytes:
-    sources, arrays = model.backend.sources, {}
+    sources, arrays = model.backend.sources, dict[str, Complex]()
     facts = _facts(model.wiring, snapshot, {s.talker.key: s.speech_s for s in sources})
     facts.setup, facts.microphones = model.setup, model.front.microphones
     owners: list[Hashable] = [*sources]

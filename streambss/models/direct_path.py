@@ -148,7 +148,7 @@ def peel(window: Window, places: Real, least: float, near: float) -> tuple[Real,
         for c in range(len(places)):
             if promise[c] > least / 2:
                 promise[c] = _explain(window, steerings[c], PRIORS[1], density, shares[n])
-        c = promise.argmax()
+        c = int(promise.argmax())
         if promise[c] <= least / 2:
             return found[:n], gains[:n], shares[:n]
         prior, steering, found[n] = PRIORS[1], steerings[c], places[c]

@@ -30,7 +30,7 @@ class Geometry:
         """The plane wave of least squared error, in whole degrees; None where it cannot tell."""
         if not self._rank:
             return None, None
-        vector = self._solver @ delays_ms
+        vector = self._solver @ np.asarray(delays_ms)
         if self._rank < 3:
             vector += math.sqrt(max(1 - vector @ vector, 0)) * self._blind
         x, y, z = vector.tolist()

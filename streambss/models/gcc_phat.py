@@ -66,7 +66,7 @@ class Gcc:
     def delays(self, cross: Complex) -> Real:
         """From a stack of `pairs`, each one's strongest sound: (stack, microphones)."""
         mics = math.isqrt(2 * cross.shape[1]) + 1
-        return _ascend(self.correlate(cross), mics) * (self.lags[1] - self.lags[0])
+        return np.asarray(_ascend(self.correlate(cross), mics) * (self.lags[1] - self.lags[0]))
 
 
 def pairs(covariances: Complex) -> Complex:

@@ -42,7 +42,7 @@ def _steerings(places: Real, microphones: NDArray[np.intp]) -> Real:
     for k in range(len(places)):
         for n, m in enumerate(microphones):
             out[count, 0, n], out[count, 1, n] = places[k, 0, m], 10 ** (places[k, 1, m] / 20)
-        count += np.isfinite(out[count].sum())
+        count += not np.isnan(out[count]).any()
     return out[: count + 1]
 
 
@@ -64,7 +64,7 @@ class Measurer:
         self._stft, self._voicing = Stft.of(rate, FRAME_MS, HOP_MS), Voicing(rate, SLOT_MS)
         low, high = (min(hz, rate * 15 // 32) * FRAME_MS // 1000 for hz in BAND_HZ)
         self._band = slice(low, high)
-        self._hertz = np.arange(low, high, dtype=np.float32) * 1000 / FRAME_MS
+        self._hertz = np.arange(low, high, dtype=np.float32) * np.float32(1000 / FRAME_MS)
         self._radians = self._hertz * np.float32(2 * np.pi / 1000)  # per millisecond
         self._gcc = Gcc(self._radians, REACH_MS, 500 / rate)
         self._levels = Levels(high - low, HOP_MS / 1000)

@@ -30,16 +30,9 @@ def offset(place: Real, other: Real) -> Real:
 @kernel
 def moved(place: Real, towards: Real, share: float) -> Real:
     """That share of the way there. Where it was unknown, it takes the other's values."""
-    out = offset(place, towards)
+    out = place + np.float32(share) * offset(place, towards)
     for row in range(2):
-        shift = 0.0
-        for m in range(place.shape[1]):
-            out[row, m] = place[row, m] + share * out[row, m]
-            shift = (
-                out[row, m] - towards[row, m]
-                if np.isfinite(out[row, m] + towards[row, m])
-                else shift
-            )
+        shift = np.nanmean(out[row] - towards[row])
         for m in range(place.shape[1]):
             out[row, m] = towards[row, m] + shift if np.isnan(out[row, m]) else out[row, m]
     return out
@@ -50,7 +43,7 @@ def _apart(place: Real, other: Real, size_ms: float) -> float:
     known = one = two = both = levels = sum_one = sum_two = sum_levels = 0.0
     for m in range(place.shape[1]):
         a, b, level = place[0, m], other[0, m], other[1, m] - place[1, m]
-        if np.isfinite(a + b):
+        if not (np.isnan(a) or np.isnan(b)):
             known, sum_one, sum_two = known + 1, sum_one + a, sum_two + b
             one, two, both = one + a * a, two + b * b, both + a * b
             levels, sum_levels = levels + level * level, sum_levels + level

@@ -42,6 +42,6 @@ class Priors:
     remembered: int = 16  # people
 
     # Streams
-    yield_s: float = 1.0  # of silence, before a stream can be taken away
+    yield_s: float = 2.0  # of silence, before a stream can be taken away
     moved: float = 0.35  # from where they were last announced, for another event
     seat_deg: float = 30.0  # to each side of a named seat

@@ -138,11 +138,11 @@ def test_one_microphone_left_still_gives_sound():
     assert 0.2 < audio.sum(axis=0).std() / mix[span(9), 5].std() < 2
 
 
-def test_a_restarted_learner_starts_afresh_with_new_ids():
+def test_a_restarted_learner_starts_afresh_and_everyone_keeps_their_id():
     (dry, mix), separator = scene(), Separator(6, RATE)
     outputs = [separator.process(mix[span(0, 8)])]
     separator.restart_learner()
     result = Result([*outputs, separator.process(mix[span(8)]), separator.flush()])
     assert result.told("left", "reason") == ["restart"] * 2
-    assert sorted(result.told("joined", "speaker")) == [0, 1, 2, 3]
+    assert result.told("joined", "speaker") == result.told("joined", "stream") == [0, 1] * 2
     assert min(result.best(track, 22) for track in dry) > 17

@@ -152,10 +152,10 @@ def test_a_state_is_only_for_its_own_mode():
         Separator(2, RATE, speakers=3).restore(saved[:-200])
 
 
-def test_after_a_restart_of_the_learner_ids_go_on_counting():
+def test_after_a_restart_of_the_learner_everyone_keeps_their_id():
     separator = Separator(2, RATE, speakers=3)
     separator.restore(learnt()[1])
     separator.restart_learner()
     result = separate(trio()[1][span(0, 3), PAIR], separator)
     assert result.told("left", "reason") == ["restart"] * 3
-    assert result.told("joined", "speaker")[3] == 3
+    assert result.told("joined", "speaker") == [0, 1, 2] * 2

@@ -175,11 +175,13 @@ class Linear:
                 beams[:, n] += (1 - source.trust / TRUSTED) * (steered - beams[:, n])
         self.analysis = front.dry.then(Fir(beams, lead)).cut(lead, length)
         taps = np.zeros((len(self.analysis.taps), self._layout.signals, length), np.float32)
+        microphone = front.clean.cut(lead, length).taps[:, REFERENCE]
         if self.separates:
+            taps[:, -1] = microphone - self.analysis.taps.sum(axis=1)
             for n, stream in enumerate([*streams, None]):
                 taps[:, residual if stream is None else stream] += self.analysis.taps[:, n]
         else:
-            taps[:, residual] = front.clean.cut(lead, length).taps[:, REFERENCE]
+            taps[:, residual] = microphone
         if front.canceller:
-            taps[:, -1] = front.canceller.echo.cut(lead, length).taps[:, front.microphones[0]]
+            taps[:, -2] = front.canceller.echo.cut(lead, length).taps[:, front.microphones[0]]
         self.reader = Fir(taps, lead)

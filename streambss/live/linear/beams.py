@@ -62,7 +62,7 @@ class Beams:
         variance[~near] *= ABSENT
         variance += VARIANCE_FLOOR * variance[near | ~near.any()].mean(axis=0) + TINY
         recency = np.exp(np.linspace(-1, 0, len(spectra), dtype=np.float32))[:, None]
-        others = covariance(spectra, recency / variance)
+        others = covariance(spectra, np.asarray(recency / variance))
         others = smooth(weighed(others, 1 / (trace(others) + TINY)), POOLED_BINS)
         lead, history = min(self._timing.lead, self._stft.size // 4), self._stft.size // 2
         return causal_filter(

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.causal import causal_filter
 from streambss.dsp.fir import Fir
 from streambss.dsp.levels import smooth
-from streambss.dsp.linalg import adjoint, covariance, loaded, matmul, quadratic, regrouped
+from streambss.dsp.linalg import adjoint, covariance, loaded, matmul, power, quadratic, regrouped
 from streambss.dsp.stft import Stft
 from streambss.live.linear.refit import masked_beams
 from streambss.live.memory import Memory, Sum
@@ -27,6 +28,7 @@ LOADING, LOADING_PER_FRAME = 1e-5, 0.01
 UNNULLED_S = 8.0  # of a talker's speech, during which the others' filters may pass them
 NEAR_STEPS = 3  # before and after the tracker hears someone, they may be speaking
 ABSENT = 0.1  # of the amplitude on their signal at other times, what is taken to be theirs
+SWAPPABLE_S, SWAPPED_BINS, CLEARLY, SWAPPED_KEPT = 3.0, 9, 1.5, 0.02  # see `_forget_swapped`
 HISTORY_MS = 64  # of the causal filter; the dereverberator deals with what comes later
 DESIGN_ITERATIONS = (3, 8)  # one more for each second in memory: a rough filter needs no polish
 
@@ -92,7 +94,9 @@ class Demixer:
             beams = masked_beams(
                 signals[:, stft.overlap :], activity, delays, self._rate, REFERENCE
             )
-            self.arrays["demix"][:, present] = beams.gains(stft.size)
+            if self._forget_swapped(fresh := beams.gains(stft.size), present):
+                old = self._remembered().matrices
+            self.arrays["demix"][:, present] = fresh
         presence = _presence(segment, len(spectra))
         for _ in range(2 if refit else 1):
             estimates = matmul(spectra, self.arrays["demix"])
@@ -120,6 +124,22 @@ class Demixer:
         ideal = np.concatenate([demix * self.arrays["gain"], self._residual()], axis=1)
         rounds = min(DESIGN_ITERATIONS[0] + int(self.memory.seconds), DESIGN_ITERATIONS[1])
         return causal_filter(ideal, self.arrays["mixture"], lead, history, rounds)
+
+    def _forget_swapped(self, fresh: Complex, present: NDArray[np.bool_]) -> bool:
+        """Where a fresh beam is more like another talker's filter than its own, the recursion has
+        them swapped, and what it remembers of those bins would swap them back."""
+        learnt = np.array([source.speech_s > SWAPPABLE_S for source in self._sources]) & present
+        if learnt.sum() < 2 or not self.memory.sums:
+            return False
+        fresh, demix = fresh[:, learnt[present]], self.arrays["demix"][:, learnt]
+        mixture = self.arrays["mixture"]
+        powers = overiva.output_power(fresh, mixture)[:, None] * overiva.output_power(demix, mixture)
+        shared = power(matmul(adjoint(fresh), matmul(mixture, demix)))
+        coherence = smooth(shared / (powers + TINY), SWAPPED_BINS)
+        swapped = (coherence.max(axis=1) > CLEARLY * np.diagonal(coherence).T).any(axis=0)
+        owners = [source for source, own in zip(self._sources, learnt, strict=True) if own]
+        self.memory.fade(owners, np.where(swapped, np.float32(SWAPPED_KEPT), np.float32(1)))
+        return bool(swapped.any())
 
     def _remembered(self) -> Sum:
         return self.memory.total({source: source.weight for source in self._sources})

@@ -15,7 +15,9 @@ TURN_STEPS = 12  # of silence, after which a talker's speech is a new turn
 # and heads that move take one. After a far greater change the mask model joins the next fit.
 CHANGE, UPSET = 2e-3, 0.04
 REFIT_WAITS_S = 2.0, 60.0  # after an upset, and otherwise
-MEMORY_S, MEMORY_PER_WAIT = 3.0, 1.0  # what changes fast is soon forgotten
+# The usual change in a second of speech, for still talkers and for moving ones, and their memories.
+CHANGES_DB, MEMORIES_S = (-30.0, -25.5), (12.0, 4.0)
+HABIT, MOST_STEP_DB = 0.35, 8.0  # how it follows each fit, so that one upset is no movement
 FADED, FRESHENED_S = 0.1, 4.0  # at this weight someone has gone; the rest are this young again
 FEW_MICROPHONES = 4
 
@@ -48,6 +50,7 @@ class Schedule:
         self.eager = False  # whether the speech since the last fit is too new to pass over
         self.refit_owed = False  # it was due at the last fit, which had too little speech for it
         self._wait_s, self._upset = self.pace.waits_s[1], False
+        self._change_db = CHANGES_DB[0]
         self._began: dict[Source, float] = {}  # each one's `speech_s` at that event
         self._fitted: dict[Source, float] = {}
         self._refitted: dict[Source, float] = {}
@@ -76,7 +79,7 @@ class Schedule:
             if not source.silent_s:
                 self.eager |= source.speech_s - began_s < self.pace.known_s
                 if source.trust < 0.5:
-                    self._wait_s = self.pace.waits_s[0]
+                    self._wait_s, self._change_db = self.pace.waits_s[0], CHANGES_DB[1]
 
     def done(self, refit: bool, change: float | None = None) -> None:
         """The `change` that a fit made to a newcomer's filter says nothing of movement."""
@@ -89,6 +92,8 @@ class Schedule:
             waited_s = max(source.speech_s - self._fitted[source] for source in speaking)
             wanted_s = min(waited_s, self._wait_s) * (CHANGE / (change + 1e-9)) ** 0.5
             self._wait_s, self._upset = float(np.clip(wanted_s, *self.pace.waits_s)), change > UPSET
+            step_db = 10 * np.log10(change / max(waited_s, 1) + 1e-9) - self._change_db
+            self._change_db += HABIT * min(max(step_db, -2 * MOST_STEP_DB), MOST_STEP_DB)
         self._fitted, self.eager = {source: source.speech_s for source in self.sources}, False
         self._refitted = dict(self._fitted) if refit else self._refitted
         self._resting = self._resting_now
@@ -96,12 +101,12 @@ class Schedule:
 
     @property
     def lag(self) -> float:
-        """From 0 to 1: how nearly the fits come as often as they may, and so fall behind."""
-        return min(max(2 - self._wait_s / self.pace.waits_s[0] / 1.5, 0), 1)
+        """From 0 to 1: how far the filters fall behind the talkers."""
+        return float(np.interp(self._change_db, CHANGES_DB, (0, 1)))
 
     @property
     def memory_s(self) -> float:
-        return MEMORY_S + MEMORY_PER_WAIT * self._wait_s
+        return float(np.interp(self._change_db, CHANGES_DB, MEMORIES_S))
 
     @property
     def fit_due(self) -> bool:
