@@ -4,7 +4,8 @@ from scipy import fft
 
 from streambss.demo import room
 from streambss.models import bearings
-from streambss.models.direction import direction
+from streambss.models.direction import Geometry
+from streambss.models.gcc_phat import Gcc, pairs, phases
 
 RATE = room.RATE
 
@@ -38,8 +39,9 @@ def test_a_room_adds_no_talkers_and_keeps_their_directions(talkers):
     mics = [0, 2, 4]
     mix = room.mix(room.speech(talkers))[:, mics].T
     shapes = bearings.direct_shapes(bearings.find(mix, RATE, 8), 65)
-    hertz, positions = np.linspace(0, RATE / 2, 65), np.array(room.POSITIONS_M)[mics]
-    found = sorted(direction(shape, hertz, positions)[0] for shape in shapes)
+    gcc = Gcc(np.linspace(0, np.pi * RATE / 1000, 65, dtype=np.float32), 1, 1 / 512)
+    geometry = Geometry(np.array(room.POSITIONS_M)[mics])
+    found = sorted(geometry.direction(ms)[0] for ms in gcc.delays(phases(pairs(shapes))))
     assert found == pytest.approx(sorted(room.AZIMUTHS_DEG[:talkers]), abs=6)
 
 

@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 
-from streambss.dsp.linalg import covariance
-from streambss.models.direction import direction
+from streambss.models.direction import Geometry
 
-HERTZ = np.arange(16, 80) * 62.5
 RING = [(0.05 * np.cos(a), 0.05 * np.sin(a), 0) for a in np.arange(4) * np.pi / 2]
 SOLID = [*RING, (0, 0, 0.06)]
 LINE = [(0, y, 0) for y in (-0.03, -0.01, 0.01, 0.03)]
@@ -13,8 +11,7 @@ LINE = [(0, y, 0) for y in (-0.03, -0.01, 0.01, 0.03)]
 def heard(positions, azimuth_deg, elevation_deg):
     a, e = np.radians([azimuth_deg, elevation_deg])
     early_s = np.array(positions) @ [np.cos(a) * np.cos(e), np.sin(a) * np.cos(e), np.sin(e)] / 343
-    spectra = np.exp(2j * np.pi * np.outer(early_s, HERTZ))[None]
-    return direction(covariance(spectra), HERTZ, positions)
+    return Geometry(positions).direction(-1000 * early_s)
 
 
 @pytest.mark.parametrize("azimuth", [3, 77, 200, 331])
