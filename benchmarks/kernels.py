@@ -13,7 +13,6 @@ import time
 import numba
 import numpy as np
 from scipy import fft
-from streambss.models.signature import Onsets, Signature
 from threadpoolctl import threadpool_limits
 
 from streambss.dsp import linalg
@@ -63,9 +62,6 @@ def kernels():
     yield "OverIVA covariances", 8 * 2 * 21 * 48 * 1537, linalg.covariance, iva, real(2, 48, 1537)
     masks, shapes = noise(144, 6, 513), noise(3, 6, 6, 513)
     yield "cACG quadratic forms", 8 * 3 * 21 * 144 * 513, linalg.quadratic, masks, shapes
-    onsets = Onsets(noise(384, 6, 64), real(384, 64), real(384, 64), real(384) < 0.5)
-    signature = Signature(noise(2, 6, 6, 64), noise(2, 6, 6, 64), real(2, 64))
-    yield "Census gains", 8 * 21 * 384 * 64, signature.gains, onsets
     total, part = Sum(sums, 1), Sum(sums.copy(), 1)
     yield "Forgetting", 6 * sums.size, blend, total, 0.5, part, 0.5
     yield "SciPy's FFT, 3072 points", 288 * 2.5 * 3072 * np.log2(3072), fft.rfft, real(288, 3072)

@@ -4,7 +4,6 @@ python -m benchmarks.masks --seed 0          # needs the yardstick's speech and 
 """
 
 import argparse
-import copy
 from contextlib import nullcontext
 from unittest import mock
 
@@ -14,7 +13,7 @@ from benchmarks.yardstick.__main__ import line
 from benchmarks.yardstick.measure import measure
 from benchmarks.yardstick.scenes import add_options, scenes
 from streambss.dsp.stft import Stft
-from streambss.live.masks import front, mixture, model
+from streambss.live.masks import backend, masker, mixture
 from streambss.models import masking
 from streambss.models.surrogates import surrogate
 
@@ -29,27 +28,22 @@ def plain_masks(spectra, shapes, masks, forms, ears, rounds):
 class Bagged(mixture.Mixture):
     """The mean shapes of several mixtures, each of which hears only surrogates of the input."""
 
-    def __init__(self, mics, bins, rate):
-        super().__init__(mics, bins, rate)
-        self.fits = [(mixture.Mixture(mics, bins, rate), {}) for _ in range(FITS)]
-        self.stft = Stft.of(rate, front.FRAME_MS, round(1000 * mixture.STRIDE_S))
-        self.earlier = np.zeros((2, mics, bins), np.complex64)
+    def __init__(self, mics, rate):
+        super().__init__(mics, rate)
+        self.fits = [mixture.Mixture(mics, rate) for _ in range(FITS)]
+        self.stft = Stft.of(rate, masker.FRAME_MS, mixture.STRIDE_MS)
+        self.earlier = np.zeros_like(self._unit[:2])
         self.rng = np.random.default_rng(0)
 
-    def each(self, spots):
-        """Each fit, and its own copies of the spots, which share their history."""
-        for fit, own in self.fits:
-            yield fit, [own.setdefault(spot, copy.copy(spot)) for spot in spots]
+    def shapes(self, sources, known):
+        return np.mean([fit.shapes(sources, known) for fit in self.fits], axis=0)
 
-    def shapes(self, spots, known):
-        return np.mean([fit.shapes(own, known) for fit, own in self.each(spots)], axis=0)
-
-    def learn(self, spectra, spots, known):
+    def learn(self, spectra, sources, known):
         signals = self.stft.synthesise(np.concatenate([self.earlier, spectra]))
         self.earlier, changed = spectra[-2:], False
-        for fit, own in self.each(spots):
+        for fit in self.fits:
             drawn = self.stft.analyse(surrogate(signals, self._rate, self.rng))[1:-1]
-            changed |= fit.learn(drawn, own, known)
+            changed |= fit.learn(drawn, sources, known)
         return changed
 
 
@@ -57,7 +51,7 @@ VARIANTS = {
     "as it is": (nullcontext(), None),
     "no WPE": (nullcontext(), False),
     "no Wiener filter": (mock.patch.object(masking, "wiener", plain_masks), None),
-    "bagged": (mock.patch.object(model, "Mixture", Bagged), None),
+    "bagged": (mock.patch.object(backend, "Mixture", Bagged), None),
 }
 
 
