@@ -1,6 +1,8 @@
 """When someone spoke."""
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator
+from math import inf
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -44,6 +46,11 @@ class Turns:
         edges = first + np.flatnonzero(np.diff(speaking, prepend=False, append=False))
         for start_s, end_s in (edges / rate).reshape(-1, 2).tolist():
             self.add(start_s, end_s)
+
+    def silent_s(self, time_s: float) -> float:
+        """For how long they have been silent by then: 0 in a turn, and infinite before any."""
+        begun = bisect(self._spans, (time_s, inf))
+        return max(0.0, time_s - self._spans[begun - 1][1]) if begun else inf
 
     def spoken_by(self, times_s: ArrayLike) -> NDArray[np.float64]:
         """The seconds of speech before each of these times."""

@@ -24,6 +24,15 @@ def heard(dry, seats=None):
     return halved(dry, 1), halved(room.mix(dry, seats), 0)
 
 
+def only(speech, *spans_s):
+    """The talker's sentences that start within those seconds."""
+    kept = np.zeros_like(room.speech(3)[speech])
+    for start, stop, _ in room.sentences(speech):
+        if any(low <= start / room.RATE < high for low, high in spans_s):
+            kept[start:stop] = room.speech(3)[speech, start:stop]
+    return kept
+
+
 @cache
 def overlapping(talkers=2, seconds=10):
     return heard(room.speech(talkers)[:, : seconds * room.RATE])

@@ -20,9 +20,10 @@ from streambss.batch.method import Job, Speaker
 from streambss.batch.offline import auto, echo
 from streambss.batch.offline.people import Person, people_at
 from streambss.batch.offline.places import Place, Places
-from streambss.batch.offline.seating import seated
+from streambss.batch.offline.seating import seated, whereabouts
 from streambss.batch.offline.split import Splitter
 from streambss.batch.offline.windows import Window, windows
+from streambss.batch.results.directions import directions_file
 from streambss.batch.results.tracks import Track, track_name
 from streambss.dsp import Real
 from streambss.errors import InputError
@@ -82,6 +83,11 @@ class Offline:
             self._write(files, self._streams(people, pieces, spool))
         if not (first := folder / track_name(0)).exists():  # an empty seat's
             self._write([first], iter(()))
+        if self._wiring.array.positions_m:
+            duration_s = self._recording.position / self._recording.rate
+            with directions_file(folder) as write:
+                for line in whereabouts(people, speakers, self._wiring, duration_s):
+                    write(*line)
         return sorted(speakers, key=lambda speaker: speaker.stream)
 
     def _splitter(self, advance: Callable[[float], None]) -> Splitter:

@@ -11,22 +11,13 @@ from streambss.batch.offline import windows
 from streambss.config import Config
 from streambss.demo import room
 from streambss.demo.score import match, sdr
-from tests.batch.support import RATE, heard, overlapping, worst_sdr
+from tests.batch.support import RATE, heard, only, overlapping, worst_sdr
 
 
 @pytest.fixture
 def short_windows(monkeypatch):
     monkeypatch.setattr(windows, "WINDOW_S", 10)
     monkeypatch.setattr(windows, "MARGIN_S", 1)
-
-
-def only(speech, *spans_s):
-    """The talker's sentences that start within those seconds."""
-    kept = np.zeros_like(room.speech(3)[speech])
-    for start, stop, _ in room.sentences(speech):
-        if any(low <= start / room.RATE < high for low, high in spans_s):
-            kept[start:stop] = room.speech(3)[speech, start:stop]
-    return kept
 
 
 def test_someone_who_changes_seat_keeps_their_stream():
