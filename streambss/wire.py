@@ -121,7 +121,7 @@ def encode(message: Message, format: Format = "f32le") -> list[bytes]:
 
 
 def decode(parts: Sequence[bytes]) -> Message:
-    """The inverse of `encode`. Header keys that a later release adds to audio are ignored."""
+    """The inverse of `encode`. Unknown header keys are details, or are ignored."""
     try:
         name, text, payload = parts
         (cls, known), header = _CLASSES[name.partition(b"/")[0]], _from_json(text.decode())[0]

@@ -32,6 +32,15 @@ def test_details_are_top_level_keys_and_come_back():
     assert wire.decode(parts) == event
 
 
+def test_directions_come_back_and_keys_from_a_later_release_are_ignored():
+    sources = [{"stream": None, "speaker": 3, "azimuth_deg": 41.0, "active": False}]
+    directions = wire.Directions(sample=5, rate=8000, sources=sources)
+    topic, header, payload = wire.encode(directions)
+    assert (topic, json.loads(header)["sources"], payload) == (b"direction/", sources, b"")
+    later = json.dumps(json.loads(header) | {"turned_deg": 10}).encode()
+    assert wire.decode([topic, header, payload]) == wire.decode([topic, later, b""]) == directions
+
+
 @pytest.mark.parametrize(
     "parts",
     [

@@ -10,7 +10,7 @@ import pytest
 
 from streambss import InputError, StreambssError, Subscriber
 from streambss.curve import add_client
-from streambss.wire import Event, Frame, Status, Utterance
+from streambss.wire import Directions, Event, Frame, Status, Utterance
 from tests.clients.support import BLOCK, RATE, Publisher, frame, frames, noise, utterance
 from tests.support import PATIENCE_S, wait_for
 
@@ -38,6 +38,17 @@ def test_it_yields_typed_messages_until_the_input_ends(endpoint, publisher, coll
         messages = collect(subscriber)
     assert outline(messages) == [(Frame, 1), (Utterance, 2), END]
     np.testing.assert_array_equal(messages[1].samples, noise(RATE))
+
+
+@pytest.mark.parametrize(("kinds", "topic"), [([Directions], "direction/"), ([Frame], "audio/1/")])
+def test_directions_come_only_to_those_who_ask(endpoint, publisher, kinds, topic):
+    directions = Directions(sample=0, rate=RATE, sources=[{"stream": 0, "azimuth_deg": 41.0}])
+    with Subscriber(endpoint, kinds=kinds, streams=[1]) as subscriber:
+        publisher.wait(topic)
+        publisher.send(directions, frame(0, noise(8), 1))
+        publisher.end()
+        message, _ = subscriber
+    assert message == directions if Directions in kinds else isinstance(message, Frame)
 
 
 def test_it_takes_only_the_kinds_and_streams_asked_for(endpoint, publisher):
