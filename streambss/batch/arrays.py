@@ -41,6 +41,8 @@ def separate(
     given = np.asarray(samples, np.float32)
     if given.ndim != 2 or given.shape[1] > max(len(given), 64):
         raise InputError(f"expected (samples, channels), not {given.shape}")
+    if rate % 1:
+        raise InputError(f"the sample rate is {rate} Hz; give a whole number")
     settings = load_config(None, {"separation.speakers": speakers, "separation.dereverb": dereverb})
     config = settings.model_copy(update={"array": array_config(array)})
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from streambss import InputError, separate
+from streambss import ArrayConfig, InputError, separate
 from streambss.demo import room
 from tests.batch.support import RATE, halved, overlapping
 
@@ -33,3 +33,31 @@ def test_anything_gives_finite_audio_of_its_length(method, rate, samples):
 def test_the_array_must_be_samples_by_channels():
     with pytest.raises(InputError, match="samples, channels"):
         separate(overlapping()[1].T, RATE)
+
+
+@pytest.mark.parametrize("method", ["auto", "live"])
+def test_the_rate_may_be_a_whole_float_and_the_array_a_dict(method):
+    array = {"positions_m": room.POSITIONS_M, "seats": {"host": room.AZIMUTHS_DEG[0]}}
+    mix = overlapping(1, 4)[1]
+    found = separate(mix, float(RATE), method=method, array=array)
+    assert [speaker.seat for speaker in found.speakers] == ["host"]
+    expected = separate(mix, RATE, method=method, array=ArrayConfig(**array))
+    np.testing.assert_array_equal(found.audio, expected.audio)
+
+
+@pytest.mark.parametrize(
+    ("array", "words"),
+    [
+        ({"position_m": []}, "unknown key.*position_m"),
+        ({"microphone_channels": "all"}, "array.microphone_channels"),
+        ({"positions_m": [[0, 0, 0]] * 3}, "array.positions_m"),
+    ],
+)
+def test_a_bad_dict_is_refused_with_its_key(array, words):
+    with pytest.raises(InputError, match=words):
+        separate(np.zeros((100, 2)), RATE, array=array)
+
+
+def test_a_fractional_rate_is_refused():
+    with pytest.raises(InputError, match="rate"):
+        separate(np.zeros((100, 2)), 8000.5)
