@@ -1,3 +1,5 @@
+from itertools import pairwise, starmap
+
 import numpy as np
 import pytest
 from scipy import fft, linalg, signal
@@ -84,6 +86,25 @@ def test_a_new_filter_fades_in_without_a_click():
     assert out[0] == pytest.approx(1, abs=1e-3)
     assert out[128:] == pytest.approx(-1, abs=1e-5)
     assert np.abs(np.diff(out)).max() < 0.03
+
+
+def test_two_filters_within_one_cross_fade_make_no_jump_whatever_the_chunking():
+    def output(*chunks):
+        taps = np.eye(1, 128, dtype=np.float32)[None]
+        convolver = Convolver(np.ones((1, 1024), np.float32), partition(taps, 32), 1, 4)
+        convolver.process(0, 192)
+        convolver.replace(partition(-taps, 32))
+        first = convolver.process(192, 256)
+        convolver.replace(partition(taps / 2, 32))
+        rest = starmap(convolver.process, pairwise(256 + 32 * np.cumsum([0, *chunks])))
+        return np.concatenate([first, *rest]).ravel()
+
+    whole = output(9)
+    assert whole[0] == pytest.approx(1, abs=1e-3)
+    assert whole[256:] == pytest.approx(0.5, abs=1e-5)
+    assert np.abs(np.diff(whole)).max() < 0.03
+    for chunks in [1] * 9, [2, 7], [3, 1, 5], [1, 6, 2]:
+        np.testing.assert_allclose(output(*chunks), whole, atol=1e-6)
 
 
 def test_the_causal_filter_solves_its_least_squares_problem():
