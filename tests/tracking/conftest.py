@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(params=range(5))
+def seed(request):
+    return request.param
