@@ -68,3 +68,12 @@ def test_a_change_of_seat_in_crosstalk_is_the_same_person(seed):
     scene.play(0.5, Sound(200))
     scene.play(6, Sound(200), Sound(120))
     assert (scene.ids, scene.at(200), scene.at(120)) == ([0, 1], (0, 0), (1, 1))
+
+
+def test_a_listener_keeps_their_id_when_the_array_is_turned_while_another_speaks(seed):
+    scene = Scene(seed)
+    scene.turns(140, 20, 140)
+    scene.play(3, Sound(20))
+    scene.play(2, Sound(20, 60))
+    scene.turns(60, 180)
+    assert (scene.ids, scene.at(180), scene.at(60)) == ([0, 1], (0, 0), (1, 1))
