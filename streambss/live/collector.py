@@ -15,7 +15,7 @@ from streambss.live.update import Update
 from streambss.tracking.snapshot import Talker
 from streambss.wire import Directions, Event, Utterance
 
-HEARD_S = 0.3  # since the tracker heard someone, for their direction to be active
+HEARD_S, PAUSE_S = 0.3, 0.6  # since the tracker heard someone: they speak, and may well
 KEPT_GAPS = 4096  # more than an utterance in the making could reach back over
 
 
@@ -40,6 +40,7 @@ class Collector:
         self._parts = [[False] * streams] * 2  # whether each has its talker, and the residual
         self._active, self._shown = self._parts[0], self.labels  # as the blocks carry them
         self._talkers: tuple[Talker, ...] = ()
+        self._strangers: tuple[Label, ...] = ()
         self._since = [0] * streams  # when each stream last became active
         self._speaking: list[Label | None] = [None] * streams  # as announced
         self._nothing = np.empty((streams, 0), np.float32)
@@ -68,6 +69,7 @@ class Collector:
 
     def apply(self, update: Update) -> None:
         self.labels, self._talkers = update.snapshot.labels, update.snapshot.talkers
+        self._strangers = update.snapshot.strangers
         for stream, (label, said) in enumerate(zip(self.labels, self._speaking, strict=True)):
             if said and said.speaker != label.speaker:
                 self._end_speech(stream)
@@ -85,18 +87,24 @@ class Collector:
         """Report everyone's direction, as of the newest input."""
         if not self._runs[-1].start < self.now - self._runs[-1].shift < self._runs[-1].stop:
             return
+        located = [(t.stream, t.label, self._speaks(t)) for t in self._talkers]
+        located += [(None, label, True) for label in self._strangers]
         sources = [
-            {"stream": talker.stream, **talker.label.fields(), "active": self._speaks(talker)}
-            for talker in self._talkers
-            if talker.label.azimuth_deg is not None
+            {"stream": stream, **label.fields(), "active": active}
+            for stream, label, active in located
+            if label.azimuth_deg is not None
         ]
         sample, rate = self.now + self._timing.delay + self._lead_in, self._timing.rate
         self._output.directions.append(Directions(sample=sample, rate=rate, sources=sources))
 
     def _speaks(self, talker: Talker) -> bool:
-        """The gate knows before the tracker does, but not where a walker has got to."""
-        gate = talker.stream is not None and self._parts[0][talker.stream]
-        return talker.silent_s < HEARD_S or (gate and (talker.roams < 0.5 or talker.silent_s < 1))
+        """The gate knows before the tracker does. But several that open together hear a leak, and
+        a gate does not know where a walker has got to."""
+        if talker.silent_s < HEARD_S or talker.stream is None or not self._parts[0][talker.stream]:
+            return talker.silent_s < HEARD_S
+        opened = [t for t in self._talkers if t.stream is not None and self._parts[0][t.stream]]
+        alone = all(t is talker or t.silent_s < PAUSE_S for t in opened) and not any(self._parts[1])
+        return talker.silent_s < PAUSE_S or (alone and talker.roams < 0.5)
 
     def stop_at(self, end: int) -> None:
         """The ring's samples from `end` on are only there to flush."""

@@ -32,7 +32,7 @@ UNDENIABLE = 12.0  # against noise and echo alone, that opens the loudest signal
 HOLD_S = 0.3  # bridges the gaps within a phrase
 # Speech that is hardly over the noise has words under it. At this evidence the hold is half way to
 # its longest.
-FAINT, LONGEST_HOLD_S, CLARITY_S = 8.0, 2.0, 4.0
+FAINT, LONGEST_HOLD_S, CLARITY_S = 5.0, 2.0, 0.5
 DOUBT_S = 0.4  # until the noise is known, anything may be speech
 # A soft gate weighs a signal against these shares of its leaks and of its own last 0.1 s.
 SOFT_LEAK, SOFT_LATE, LATE_S, LEAST_GAIN = 0.3, 0.05, 0.066, 0.3
@@ -147,7 +147,7 @@ def _decide(power: Real, floor: Real, tail: Real, rules: Rules) -> Real:
             )
             if evidence > EVIDENCE:
                 clear = _evidence(power[t, k], floor[t, k], leak[-1], loud, MARGINS[0])
-                clarity[k] = max(clarity[k] * (1 - block_s / CLARITY_S), clear)
+                clarity[k] += block_s / CLARITY_S * (min(clear, 4 * FAINT) - clarity[k])
                 faint = (role >= PAUSING) / (1 + (clarity[k] / FAINT) ** 6)
                 left[k] = max(left[k], hold_s + faint * (LONGEST_HOLD_S - HOLD_S))
             gain = 1.0
@@ -192,6 +192,7 @@ class Gate:
         self._leak[:streams, layout.residual] = STRANGER_LEAK
         self._leak[:, layout.residual + 1 :] = ECHO_LEAK  # the last row has that alone
         self._left, self._clarity = np.zeros((2, streams + 1), np.float32)
+        self._clarity[:] = 2 * FAINT
         memory = self._left, self._clarity, np.zeros((streams, 2, 2), np.float32)
         times = block / rate, HOLD_S + warning / rate
         rules = self._roles, self._softness, self._leak, *memory, *times

@@ -73,7 +73,7 @@ class Memory:
             total = blend(total, n > 0, own, weights.get(owner, 1))
         return total
 
-    def fade(self, owners: Sequence[Hashable], kept: Real) -> None:
+    def fade(self, owners: Sequence[Hashable], kept: Real | np.float32) -> None:
         """Keep only this much of each bin of their sums."""
         for owner in self.sums.keys() & owners:
             self.sums[owner].matrices[...] *= kept

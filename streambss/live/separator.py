@@ -250,7 +250,7 @@ def _one_blas_thread() -> None:
 
 @cache
 def warm_up() -> None:
-    """Compile every kernel, or load it from the cache, by separating a moment of a made-up voice."""
+    """Compile every kernel, or load it from the cache, by separating a made-up voice."""
     rate, time = 24000, np.arange(96000, dtype=np.float32) / 24000
     pitch, formant = 140 + 30 * np.sin(11 * time), 1200 + 800 * np.sin(17 * time)
     turns, voice = 2 * np.pi * np.cumsum(pitch) / rate, np.zeros_like(time)

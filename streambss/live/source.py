@@ -11,7 +11,7 @@ from streambss.dsp import Real
 from streambss.live.layout import PAUSING, RESTING, SPEAKING
 from streambss.live.timing import STEP_MS
 from streambss.tracking.measure import SLOT_MS
-from streambss.tracking.people import HISTORY_SLOTS
+from streambss.tracking.person import HISTORY_SLOTS
 from streambss.tracking.snapshot import Snapshot, Talker
 
 STEP_S, STEP_SLOTS = STEP_MS / 1000, STEP_MS // SLOT_MS
@@ -20,8 +20,8 @@ HEARD_SLOTS = 0.4  # of a step's, for its talker to count as speaking
 RESTING_S = 1.5  # of silence, and their turn is over
 SPEAKING_S, PAUSING_S = 0.15, 0.6  # since the tracker heard them, for those roles at the gate
 # After this much speech their stream is still half microphone: in company, and alone.
-HEDGED_S, LEAST_HEDGE = (1.5, 3.0), 0.03
-DRIFTED = 0.15  # the distance at which what was learnt of them is half trusted
+HEDGED_S, LEAST_HEDGE = (1.0, 3.0), 0.03
+DRIFTED = 0.11  # the distance at which what was learnt of them is half trusted
 # Nulling someone takes from what the filters can do against the room, so the absent give way.
 ABSENT_S, FADING_S = 12.0, 3.0  # of the others' speech: until their weight fades, and how fast
 LEAST_WEIGHT = 0.002  # at which they still have a filter to come back to
@@ -51,7 +51,7 @@ class Source:
 
     def hedge(self, lone: bool) -> float:
         """The first filters fit the little they have heard too well, and distort what follows."""
-        hedge = 1 / (1 + (self.speech_s / HEDGED_S[lone]) ** 2)
+        hedge = 1 / (1 + (self.speech_s / HEDGED_S[lone]) ** 2) * self.trust
         return hedge if hedge > LEAST_HEDGE else 0.0
 
     @property

@@ -24,7 +24,7 @@ from streambss.live.memory import Memory, Sum
 from streambss.live.source import Source
 from streambss.live.wiring import Wiring
 from streambss.tracking.diarizer import Diarizer
-from streambss.tracking.people import Person
+from streambss.tracking.person import Person
 from streambss.tracking.snapshot import Snapshot
 
 FORMAT = 2

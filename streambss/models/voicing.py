@@ -69,7 +69,7 @@ def _logistic(model: tuple[float, ...], cues: tuple[float, ...]) -> float:
 
 
 @kernel
-def _judge(frames: Real, share: Real, hertz: Real, combs: Real) -> tuple[float, float]:
+def _judge(frames: Real, share: Real, hertz: Real, combs: Real) -> float:
     """From three frames of `_warp`, with the envelope in nepers."""
     owned, even = share[0] + share[1] + share[2], np.empty_like(AXIS_HZ)
     for i, at in enumerate((AXIS_HZ - hertz[0]) / (hertz[1] - hertz[0])):
@@ -98,7 +98,7 @@ def _judge(frames: Real, share: Real, hertz: Real, combs: Real) -> tuple[float, 
     voice = voiced * _logistic(GLIDING, (min(glide, CLEAR_GLIDE), contrast))
     voice *= _logistic(ARTICULATED, (comb, flux, relief))
     voice *= _logistic(DOMINANT, (np.log(dominance + LEAST_SHARE),))
-    return LEAST + (MOST - LEAST) * voice, pitch if voice > 0.5 else np.nan
+    return LEAST + (MOST - LEAST) * voice
 
 
 class Voicing:
@@ -123,10 +123,4 @@ class Voicing:
     def judge(self, features: Real, slot: int, share: Real, hertz: Real) -> float:
         """The evidence in nepers that a sound is a voice, from its (3 frames, bins) `share` of the
         slot's points at evenly spaced `hertz`."""
-        return self.judge_with_pitch(features, slot, share, hertz)[0]
-
-    def judge_with_pitch(
-        self, features: Real, slot: int, share: Real, hertz: Real
-    ) -> tuple[float, float]:
-        """Also the pitch in Hz, which is NaN unless the sound is clearly a voice."""
         return _judge(features[slot * self._hops :][:3], share, hertz, self._combs)

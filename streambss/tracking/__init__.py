@@ -1,8 +1,11 @@
 """Where sound comes from, who makes it, and which stream they have, from the microphones alone.
 
-measure.py   frames to measurements: a direct sound's place, strength and voicing
-tracker.py   measurements to tracks: one sound, for as long as it lasts
-people.py    tracks to people, who have the speaker ids
-streams.py   people to streams, seats and events
-priors.py    every number that those three decide by
+`diarizer.py` runs this chain, and hands out the immutable views of `snapshot.py`:
+
+    measure.py   frames to measurements: a direct sound's `place.py`, strength and voicing
+    tracker.py   measurements to tracks: one sound, for as long as it lasts
+    people.py    tracks to people (`person.py`), who have the speaker ids, by `identity.py`'s odds
+    streams.py   people to streams, seats and events
+
+`priors.py` holds what the last three believe.
 """

@@ -6,12 +6,15 @@ from streambss.config import ArrayConfig
 from streambss.dsp import Real
 from streambss.models.direction import Geometry
 from streambss.tracking.measure import Measurer
-from streambss.tracking.people import People, Person
+from streambss.tracking.people import People
+from streambss.tracking.person import Person
 from streambss.tracking.place import Aperture
 from streambss.tracking.priors import Priors
 from streambss.tracking.snapshot import News, Snapshot, Talker
 from streambss.tracking.streams import Streams
 from streambss.tracking.tracker import Tracker
+
+FRESH_S, AHEAD_SLOTS = 0.3, 5  # a direction that is this fresh is carried on to when it is used
 
 
 class Diarizer:
@@ -53,7 +56,10 @@ class Diarizer:
     def snapshot(self) -> tuple[Snapshot, list[News]]:
         """How things stand, and what has happened since the last."""
         people, streams = self.people, self.streams
-        for person in people.talkers if self._positions else ():
+        strangers = [
+            p for p in people.candidates if not p.tried and p.voicing > 0 and p.silent_s < FRESH_S
+        ]
+        for person in people.talkers + strangers if self._positions else ():
             self._locate(person)
         if self._spatial:
             streams.advance(people)
@@ -62,7 +68,9 @@ class Diarizer:
         news, streams.news = streams.news, []
         talkers = tuple(map(self.talker, people.talkers))
         rest = streams.spare(people), people.next_speaker, self.aperture.size_ms
-        return Snapshot(talkers, streams.labels(), *rest), news
+        return Snapshot(
+            talkers, streams.labels(), tuple(map(streams.label, strangers)), *rest
+        ), news
 
     def talker(self, person: Person) -> Talker:
         return Talker(
@@ -83,4 +91,5 @@ class Diarizer:
         known = np.isfinite(person.place[0])
         if (key := known.tobytes()) not in self._geometries:
             self._geometries[key] = Geometry(np.array(self._positions)[known])
-        person.direction = self._geometries[key].direction(person.place[0, known])
+        delays = person.place[0] + person.velocity[0] * AHEAD_SLOTS * (person.silent_s < FRESH_S)
+        person.direction = self._geometries[key].direction(delays[known])

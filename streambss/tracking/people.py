@@ -4,54 +4,26 @@ A track belongs to whoever is likeliest at its place, or founds a candidate. A c
 reflection, a noise, someone known who has moved, or a newcomer, and evidence says which.
 """
 
-import itertools
 import math
-from dataclasses import dataclass, field
 
-import numpy as np
-from scipy import ndimage
-
-from streambss.dsp import Real
-from streambss.models.direction import Direction
-from streambss.tracking.measure import SLOT_S
-from streambss.tracking.place import Aperture, moved
+from streambss.tracking.identity import Identity, Match
+from streambss.tracking.person import Person
+from streambss.tracking.place import Aperture
 from streambss.tracking.priors import Priors
 from streambss.tracking.tracker import Track
 
-HISTORY_SLOTS = 256  # 12 s
-NEAR_SLOTS = 15  # speech within these of each other is at the same time
-LEAST_VOICING = -20.0
-
-
-@dataclass(eq=False)
-class Person:
-    place: Real  # where they last were
-    home: Real  # and where they mostly are
-    speaker: int | None = None  # None for a candidate
-    spread: float = 0.0  # the mean square of their distance from home
-    trail: Real | None = None
-    drift: float = 0.0
-    hits: float = 0.0
-    proof: float = 0.0  # hits beyond what strays would get
-    voicing: float = 0.0
-    age_s: float = 0.0
-    silent_s: float = 0.0
-    tried: bool = False  # a candidate with evidence enough for a filter
-    key: int = field(default_factory=itertools.count().__next__)  # see `Talker`
-    merged: bool = False  # into someone else
-    direction: Direction = None, None
-    rival: "Person | None" = None  # from whom they were told apart, and so are not
-    company: dict["Person", Real] = field(default_factory=dict)  # as placed when they last spoke
-    history: Real = field(default_factory=lambda: np.zeros(HISTORY_SLOTS, np.float32))
+TALKER_ODDS = 3.0  # that a track is a talker's, against an untried candidate's at the same place
+BESIDE = 0.5  # the distance within which two sounds' errors blend
 
 
 class People:
     def __init__(self, priors: Priors, aperture: Aperture) -> None:
         self.everyone: list[Person] = []
         self.next_speaker = 0
-        self._priors, self._apart = priors, aperture.apart
+        self._priors, self._aperture, self._identity = priors, aperture, Identity(priors, aperture)
         self._owners: dict[Track, Person] = {}
         self._contests: dict[tuple[Track, Track], float] = {}  # the elder's hits when both began
+        self._stays: dict[Track, float] = {}  # a walker's hits at another's home
 
     @property
     def talkers(self) -> list[Person]:
@@ -63,10 +35,7 @@ class People:
 
     def roams(self, person: Person) -> float:
         """The probability that they are walking about."""
-        return self._roams(person.spread)
-
-    def _roams(self, spread: float) -> float:
-        return 1 / (1 + (self._priors.roaming**2 / (spread + 1e-9)) ** 3)
+        return self._identity.roams(person.spread)
 
     def advance(self, tracks: list[Track]) -> None:
         """By one slot."""
@@ -75,154 +44,15 @@ class People:
             if track not in self._owners and track.hits >= self._priors.heard_hits:
                 self._adopt(track)
         self._part()
+        self._hand_over()
         for person in self.everyone:
-            person.history[:-1], person.history[-1] = person.history[1:], 0
-            person.age_s, person.silent_s = person.age_s + SLOT_S, person.silent_s + SLOT_S
+            person.wait()
         heard = [(track, person) for track, person in self._owners.items() if track.share]
         for track, person in heard:
             self._hear(person, track)
-        for person in dict.fromkeys(person for track, person in heard if track.hit > 0.1):
-            if person in self.everyone:
-                self._judge(person)
-        self._forget()
-
-    def _adopt(self, track: Track) -> None:
-        priors, variance = self._priors, track.variances[0] + self._priors.lean**2
-        odds = {
-            p: _density(self._nearest(p, track.place), variance) - priors.newcomer_odds
-            for p in self.everyone
-        }
-        if max(odds.values(), default=0) > 0:
-            person = max(odds, key=lambda p: odds[p] + 3 * p.tried * (odds[p] > 0))
-        else:
-            self.everyone.append(person := Person(track.place, track.place))
-        person.proof += track.hits - track.hit
-        self._contests |= {(t, track): t.hits for t, p in self._owners.items() if p is person}
-        self._owners[track] = person
-
-    def _nearest(self, person: Person, place: Real) -> float:
-        return min(self._apart(person.home, place), self._apart(person.place, place))
-
-    def _part(self) -> None:
-        """Nobody is in two places at once: two tracks that go on side by side are two people."""
-        for (elder, younger), before in list(self._contests.items()):
-            person = self._owners.get(elder)
-            if person is None or person is not self._owners.get(younger):
-                del self._contests[elder, younger]
-            elif min(elder.hits - before, younger.hits) > self._priors.rival_hits:
-                stays, goes = sorted(
-                    (elder, younger), key=lambda t: self._apart(t.place, person.home)
-                )
-                person.place = stays.place
-                self._owners[goes] = Person(goes.place, goes.place, rival=person)
-                self.everyone.append(self._owners[goes])
-
-    def _hear(self, person: Person, track: Track) -> None:
-        priors = self._priors
-        person.history[-1] += track.share
-        person.hits += track.hit
-        person.proof += track.hit
-        person.voicing = max(person.voicing + track.voicing, LEAST_VOICING)
-        person.silent_s = min(person.silent_s, track.silent_s)
-        person.place = moved(person.place, track.place, min(2 * track.hit, 1))
-        share = track.hit / min(person.hits, priors.home_hits)
-        person.home = moved(person.home, track.place, share)
-        strayed = min(self._apart(person.home, track.place), 3 * priors.roaming) ** 2
-        person.spread += share * (strayed - person.spread)
-        lately = track.hit / min(person.hits, priors.trail_hits)
-        person.trail = moved(
-            person.place if person.trail is None else person.trail, person.place, lately
-        )
-        person.drift = max(person.drift * (1 - lately), self._apart(person.trail, person.place))
-        person.company = {other: other.place for other in self.everyone if other.tried}
-        for other in self.everyone:
-            if other is not person and other.speaker is None:
-                near = math.exp(-((self._apart(other.place, track.place) / 0.5) ** 2))
-                other.proof = max(
-                    0, other.proof - (priors.stray + priors.near_stray * near) * track.hit
-                )
-
-    def _judge(self, person: Person) -> None:
-        priors = self._priors
-        tried = person.proof >= priors.trial_hits and person.voicing >= priors.trial_voicing
-        if not (person.tried or tried):
-            return
-        odds: dict[Person, tuple[float, bool]] = {}  # and whether their home has changed
-        pending = False
-        for old in self.talkers:
-            if old is person or (person.speaker is not None and not _elder(old, person)):
-                continue
-            if person.speaker is not None or old is person.rival:
-                odds[old] = 1 - self._apart(old.home, person.home) / priors.lean, False
-            else:
-                jumped, rising = self._jumped(old, person)
-                odds[old], pending = self._same(old, person, jumped), pending or rising
-        if odds and odds[old := max(odds, key=odds.__getitem__)][0] > 0:
-            self._merge(old, person, odds[old][1])
-            return
-        if (
-            not person.tried and person.hits > 3 * priors.proven_hits
-        ):  # until now, a noise was there
-            person.home, person.hits, person.spread = person.place, priors.trial_hits, 0.0
-            person.trail, person.drift = person.place, 0.0
-        person.tried = True
-        proven = person.proof >= priors.proven_hits and person.voicing >= priors.proven_voicing
-        if proven and not pending and person.speaker is None:
-            person.speaker, self.next_speaker = self.next_speaker, self.next_speaker + 1
-
-    def _same(self, old: Person, new: Person, jumped: float) -> tuple[float, bool]:
-        """The odds that a candidate is that person, against their being a newcomer."""
-        priors, apart = self._priors, self._apart
-        since = min(round(new.age_s / SLOT_S) + 1, HISTORY_SLOTS)
-        beside = ndimage.maximum_filter1d(new.history[-since:], 5)
-        at_once = float(old.history[-since:] ** 2 @ beside**2)
-        variance = (priors.walk * min(old.silent_s + 0.5, 60)) ** 2
-        ways = [
-            _density(apart(old.home, new.home), priors.lean**2),
-            math.log(self._roams(old.spread + new.spread) + 1e-9)
-            + _density(apart(old.place, new.place), variance),
-            jumped,
-        ]
-        for other, then in old.company.items():  # the array was turned, and took them along
-            turn, gap = apart(then, other.place), apart(then, old.place)
-            if turn > 3 * priors.lean and other is not old and other is not new:
-                misfit = math.hypot(
-                    apart(old.place, new.place) - turn, apart(other.place, new.place) - gap
-                )
-                ways.append(priors.turn_odds + _density(misfit, priors.lean**2))
-        return max(ways) - at_once - priors.newcomer_odds, max(ways) > max(ways[:2])
-
-    def _jumped(self, old: Person, new: Person) -> tuple[float, bool]:
-        """Speech that stops in one place and starts in another is a change of turn, unless the
-        talker is one who talks across the others, and they go on. Returns the odds of a jump,
-        and whether they are still rising."""
-        priors = self._priors
-        if not new.age_s - 0.2 < old.silent_s < new.age_s + priors.jump_s or new.age_s > 6:
-            return -math.inf, False
-        others = np.sum([p.history for p in self.everyone if p is not old and p is not new], axis=0)
-        others = np.broadcast_to(others, HISTORY_SLOTS)
-        before = HISTORY_SLOTS - round(old.silent_s / SLOT_S)
-        near = ndimage.maximum_filter1d(old.history, NEAR_SLOTS)[:before] > 0.5
-        across = float(others[:before] @ near / (others[:before].sum() + 15))
-        overlapped = float(
-            ndimage.maximum_filter1d(others, NEAR_SLOTS) @ old.history / (old.history.sum() + 15)
-        )
-        across = min(across, overlapped)
-        missed = float(others[-round(new.age_s / SLOT_S) - 1 :].sum())
-        return (
-            priors.jump_odds + missed * across** 3 * 2,
-            across > 0.55 and new.age_s < priors.jump_s,
-        )
-
-    def _merge(self, old: Person, new: Person, resettled: bool) -> None:
-        if self._apart(old.place, new.place) > 3 * self._priors.lean:
-            old.key, old.history[:] = new.key, 0
-        if resettled:
-            old.home, old.trail, old.hits = new.home, new.trail, new.hits
-        old.place, old.silent_s, new.merged = new.place, 0.0, True
-        old.history += new.history
-        self._owners = {t: old if p is new else p for t, p in self._owners.items()}
-        self.forget([new])
+        for person in dict.fromkeys(p for track, p in heard if track.hit > self._priors.least_hit):
+            self._judge(person)
+        self._prune()
 
     def forget(self, gone: list[Person]) -> None:
         self.everyone = [person for person in self.everyone if person not in gone]
@@ -231,21 +61,93 @@ class People:
             person.company = {p: place for p, place in person.company.items() if p not in gone}
             person.rival = None if person.rival in gone else person.rival
 
-    def _forget(self) -> None:
+    def _adopt(self, track: Track) -> None:
+        odds = {p: self._identity.at(p, track.place, track.variances[0]) for p in self.everyone}
+        if likely := [person for person in odds if odds[person] > 0]:
+            person = max(likely, key=lambda p: odds[p] + TALKER_ODDS * p.tried)
+        else:
+            self.everyone.append(person := Person(track.place, track.place))
+        person.proof += track.hits - track.hit
+        self._contests |= {(t, track): t.hits for t, p in self._owners.items() if p is person}
+        self._owners[track] = person
+
+    def _part(self) -> None:
+        """Nobody is in two places at once: two tracks that go on side by side are two people."""
+        for (elder, younger), before in list(self._contests.items()):
+            person = self._owners.get(elder)
+            if person is None or person is not self._owners.get(younger):
+                del self._contests[elder, younger]
+            elif min(elder.hits - before, younger.hits) > self._priors.rival_hits:
+                away = {t: self._aperture.apart(t.place, person.home) for t in (elder, younger)}
+                stays, goes = sorted(away, key=away.__getitem__)
+                person.place = stays.place
+                self._owners[goes] = Person(goes.place, goes.place, rival=person)
+                self.everyone.append(self._owners[goes])
+
+    def _hand_over(self) -> None:
+        """A walker's track that comes to rest at someone's home has passed to that person."""
+        priors, stays = self._priors, {}
+        for track, owner in self._owners.items():
+            for host in self.talkers if self.roams(owner) > 0.5 else ():
+                at_home = self._aperture.apart(host.home, track.place) < 1.5 * priors.lean
+                if at_home and self.roams(host) < 0.5:
+                    stays[track] = self._stays.get(track, 0.0) + track.hit
+                    if stays[track] > priors.guest_hits:
+                        self._owners[track] = host
+        self._stays = stays
+
+    def _hear(self, person: Person, track: Track) -> None:
+        """Each hit counts against the candidates, who might be its reflections."""
         priors = self._priors
-        gone = [p for p in self.everyone if p.speaker is None and p.silent_s > priors.trial_s]
-        if not gone and len(self.everyone) > priors.remembered:
-            gone = [max(self.everyone, key=lambda p: (p.speaker is None, p.silent_s))]
+        person.hear(track, priors, self._aperture)
+        person.company = {other: other.place for other in self.talkers if self.roams(other) < 0.5}
+        for other in self.candidates:
+            if other is not person:
+                near = math.exp(-((self._aperture.apart(other.place, track.place) / BESIDE) ** 2))
+                strays = (priors.stray + priors.near_stray * near) * track.hit
+                other.proof = max(0, other.proof - strays)
+
+    def _judge(self, person: Person) -> None:
+        priors = self._priors
+        if person.speaker is None:
+            new = person.proof >= priors.trial_hits and person.voicing >= priors.trial_voicing
+            if new and not person.tried and person.hits > 3 * priors.proven_hits:
+                person.settle(person.place, priors.trial_hits)  # until now, a noise was there
+            person.tried = new or (person.tried and person.voicing > 0)
+        if not person.tried and (person.proof < priors.trial_hits / 2 or person.voicing < 0):
+            return
+        proven = person.proof >= priors.proven_hits and person.voicing >= priors.proven_voicing
+        matches = {old: self._match(old, person) for old in self.talkers if old is not person}
+        if matches and matches[old := max(matches, key=matches.__getitem__)].odds > 0:
+            self._merge(old, person, matches[old].resettled)
+        elif (
+            person.speaker is None
+            and person.tried
+            and proven
+            and not any(m.rising for m in matches.values())
+        ):
+            person.speaker, self.next_speaker = self.next_speaker, self.next_speaker + 1
+
+    def _match(self, old: Person, new: Person) -> Match:
+        if new.speaker is None and old is not new.rival:
+            return self._identity.match(old, new, self.everyone)
+        if new.speaker is None or (old.speaker is not None and old.speaker < new.speaker):
+            return self._identity.duplicate(old, new)
+        return Match(-math.inf)
+
+    def _merge(self, old: Person, new: Person, resettled: bool) -> None:
+        if self._aperture.apart(old.place, new.place) > self._priors.moved:
+            old.key, old.history[:] = new.key, 0
+        if resettled:
+            old.settle(new.home, new.hits)
+        old.place, old.silent_s, new.merged = new.place, 0.0, True
+        old.history += new.history
+        self._owners = {track: old if p is new else p for track, p in self._owners.items()}
+        self.forget([new])
+
+    def _prune(self) -> None:
+        gone = [person for person in self.candidates if person.silent_s > self._priors.trial_s]
+        if not gone and len(self.everyone) > self._priors.remembered:
+            gone = [max(self.everyone, key=lambda p: (not p.tried, p.silent_s))]
         if gone:
             self.forget(gone)
-
-
-def _elder(one: Person, other: Person) -> bool:
-    return one.speaker is not None and one.speaker < (other.speaker or 0)
-
-
-def _density(distance: float, variance: float) -> float:
-    """The logarithm of a Gaussian on the circle, against the uniform density."""
-    if variance > 2:
-        return 0.0
-    return 0.5 * math.log(2 * math.pi / variance) - distance**2 / variance / 2

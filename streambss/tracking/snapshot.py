@@ -40,6 +40,7 @@ class Talker:
 class Snapshot:
     talkers: tuple[Talker, ...]
     labels: tuple[Label, ...]  # by stream
+    strangers: tuple[Label, ...]  # voices that have only just been heard, and have no filter
     spare: int | None  # the stream for sound that is nobody's yet
     next_speaker: int
     aperture_ms: float

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from streambss.dsp import Real
-from streambss.tracking.people import People, Person
+from streambss.tracking.people import People
+from streambss.tracking.person import Person
 from streambss.tracking.place import Aperture
 from streambss.tracking.priors import Priors
 from streambss.tracking.snapshot import Label, News

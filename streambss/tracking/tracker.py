@@ -10,6 +10,8 @@ from streambss.tracking.measure import SLOT_S, Measurement
 from streambss.tracking.place import Aperture, moved, offset
 from streambss.tracking.priors import Priors
 
+FAINT = 12.0  # a weaker measurement is no more vague, or it would belong to every track
+
 
 @dataclass(eq=False)
 class Track:
@@ -39,7 +41,7 @@ class Tracker:
         for measurement in measurements:
             clear = 1 / (1 + (priors.half_hit / measurement.strength) ** 2)
             hit, place = clear * measurement.share**2, measurement.place
-            noise = priors.scatter**2 + priors.faint_scatter**2 / max(measurement.strength, 12)
+            noise = priors.scatter**2 + priors.faint_scatter**2 / max(measurement.strength, FAINT)
             odds = {track: self._odds(track, place, noise) for track in self.tracks}
             if max(odds.values(), default=0) > 0:
                 track = max(odds, key=odds.__getitem__)
@@ -52,10 +54,10 @@ class Tracker:
             track.hits, track.hit = track.hits + hit, track.hit + hit
             track.share += clear * measurement.share
             track.voicing += measurement.voicing * measurement.share
-            track.silent_s *= max(0, 1 - 2 * clear * measurement.share)
+            track.silent_s *= max(0, 1 - 2 * clear * measurement.share)  # strays keep none alive
         kept: list[Track] = []
         for track in self.tracks:
-            alive = track.silent_s <= priors.pause_s * min(track.hits + 0.2, 1)
+            alive = track.silent_s <= priors.pause_s * min(track.hits + priors.least_hit, 1)
             if alive and all(self._apart(t.place, track.place) > priors.lean for t in kept):
                 kept.append(track)
         self.tracks = kept

@@ -7,7 +7,7 @@ import numpy as np
 
 from streambss import Separator
 from streambss.demo import room
-from streambss.tracking.people import Person
+from streambss.tracking.person import Person
 from tests.live.support import RATE, Result, duet, separate, span, turns
 
 BEFORE_S, AFTER_S = 12, 45

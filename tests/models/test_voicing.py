@@ -21,9 +21,9 @@ def analysed(signals, rate=16000):
 
 
 def judged(signals, share=ALL):
-    """Each slot's evidence and pitch."""
+    """Each slot's evidence."""
     voicing, features, slots = analysed(signals)
-    return np.array([voicing.judge_with_pitch(features, n, share, HERTZ) for n in range(slots)]).T
+    return np.array([voicing.judge(features, n, share, HERTZ) for n in range(slots)])
 
 
 def sums(dry, rate=16000):
@@ -65,21 +65,8 @@ def test_a_sound_is_judged_by_its_own_bands():
 
     voice, organ = band(speech(0, 3), "low"), band(sound("organ", 3), "high")
     both = (voice / voice.std() + organ / organ.std())[None]
-    assert judged(both, ALL * (HERTZ < 1200))[0].sum() > SPEAKER
-    assert judged(both, ALL * (HERTZ > 1800))[0].sum() < CLAMP
-
-
-@pytest.mark.parametrize("hertz", [90, 150, 220])
-def test_the_pitch_of_a_moving_vowel_is_found(hertz):
-    t = np.arange(2 * room.RATE) / room.RATE
-    pitch, formant = hertz * 2 ** (0.15 * np.sin(9 * t)), 900 + 500 * np.sin(20 * t)
-    numbers, phase = np.arange(1, 24)[:, None], 2 * np.pi * np.cumsum(pitch) / room.RATE
-    vowel = (np.sin(numbers * phase) / (1 + ((numbers * pitch - formant) / 150) ** 2)).sum(axis=0)
-    breath = 0.1 * np.random.default_rng(0).standard_normal(len(t))
-    found = judged((vowel + breath)[None])[1]
-    voiced = np.flatnonzero(np.isfinite(found))
-    assert len(voiced) >= 5
-    assert np.median(abs(found[voiced] / pitch[768 * voiced + 256] - 1)) < 0.02
+    assert judged(both, ALL * (HERTZ < 1200)).sum() > SPEAKER
+    assert judged(both, ALL * (HERTZ > 1800)).sum() < CLAMP
 
 
 def test_calls_of_any_length_agree_so_nothing_looks_ahead():
@@ -95,13 +82,12 @@ def test_calls_of_any_length_agree_so_nothing_looks_ahead():
 @pytest.mark.parametrize("scale", [1e-6, 32768])
 def test_the_scale_does_not_matter(scale):
     signals = room.mix(speech(1, 1)[None]).T
-    np.testing.assert_allclose(judged(signals * scale)[0, 1:], judged(signals)[0, 1:], atol=1e-2)
+    np.testing.assert_allclose(judged(signals * scale)[1:], judged(signals)[1:], atol=1e-2)
 
 
 @pytest.mark.parametrize("share", [ALL, 0 * ALL])
 def test_digital_silence_is_no_voice(share):
-    evidence, pitch = judged(np.zeros((2, 4000)), share)
+    evidence = judged(np.zeros((2, 4000)), share)
     np.testing.assert_allclose(evidence, LEAST, atol=0.01)
-    assert np.isnan(pitch).all()
-    after = judged(np.pad(speech(0, 0.5), 4000)[None], share)[0]
+    after = judged(np.pad(speech(0, 0.5), 4000)[None], share)
     assert ((after >= LEAST) & (after <= MOST)).all()

@@ -77,3 +77,13 @@ def test_a_listener_keeps_their_id_when_the_array_is_turned_while_another_speaks
     scene.play(2, Sound(20, 60))
     scene.turns(60, 180)
     assert (scene.ids, scene.at(180), scene.at(60)) == ([0, 1], (0, 0), (1, 1))
+
+
+def test_everyone_keeps_their_id_when_the_array_is_turned_before_two_listeners(seed):
+    scene = Scene(seed)
+    scene.turns(140, 260, 20, 140, 260)
+    scene.play(3, Sound(20))
+    scene.play(2, Sound(20, 60))
+    scene.turns(60, 180, 300)
+    assert [scene.at(azimuth) for azimuth in (180, 300, 60)] == [(0, 0), (1, 1), (2, 2)]
+    assert scene.ids == [0, 1, 2]

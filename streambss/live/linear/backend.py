@@ -12,7 +12,7 @@ from streambss.live.linear.beams import Beams
 from streambss.live.linear.demixer import REFERENCE, Demixer
 from streambss.live.linear.schedule import Schedule
 from streambss.live.segment import Segment
-from streambss.live.source import Source
+from streambss.live.source import STEP_S, Source
 from streambss.live.timing import Timing
 from streambss.live.wiring import Wiring
 
@@ -97,6 +97,9 @@ class Linear:
     def learn(self, sources: list[Source], end: int) -> None:
         """Fit the stages if there is enough new to learn from."""
         schedule, changed = self._schedule, sources != self.sources
+        for gone in {*self.sources} - {*sources}:  # what they said is no longer anyone's
+            since = end - round(gone.silent_s / STEP_S) * self._timing.step
+            self._start, self._front.seen = max(self._start, since), max(self._front.seen, since)
         if changed:
             self._arrange(sources)
         schedule.advance()

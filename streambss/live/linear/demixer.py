@@ -55,6 +55,11 @@ class Demixer:
         weights = np.array(
             [1, *(1 if row else 1 / overiva.VARIANCE_FLOOR for row in rows)], np.float32
         )
+        for gone in {*self._sources} - {*sources}:  # is in the memory of those they talked across
+            for source in sources:
+                heard = source.heard()
+                across = (heard & gone.heard()).sum() / (heard.sum() + 1)
+                self.memory.fade([source], np.float32((1 - across) ** 3))
         self.memory.keep(sources)
         self.memory.change(lambda sums: sums[[0, *rows]] * weights[:, None, None, None])
         self.arrays["demix"] = np.pad(self.arrays["demix"], ((0, 0), (1, 0), (0, 0)))[:, rows]
@@ -133,7 +138,9 @@ class Demixer:
             return False
         fresh, demix = fresh[:, learnt[present]], self.arrays["demix"][:, learnt]
         mixture = self.arrays["mixture"]
-        powers = overiva.output_power(fresh, mixture)[:, None] * overiva.output_power(demix, mixture)
+        powers = overiva.output_power(fresh, mixture)[:, None] * overiva.output_power(
+            demix, mixture
+        )
         shared = power(matmul(adjoint(fresh), matmul(mixture, demix)))
         coherence = smooth(shared / (powers + TINY), SWAPPED_BINS)
         swapped = (coherence.max(axis=1) > CLEARLY * np.diagonal(coherence).T).any(axis=0)

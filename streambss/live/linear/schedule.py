@@ -93,7 +93,8 @@ class Schedule:
             wanted_s = min(waited_s, self._wait_s) * (CHANGE / (change + 1e-9)) ** 0.5
             self._wait_s, self._upset = float(np.clip(wanted_s, *self.pace.waits_s)), change > UPSET
             step_db = 10 * np.log10(change / max(waited_s, 1) + 1e-9) - self._change_db
-            self._change_db += HABIT * min(max(step_db, -2 * MOST_STEP_DB), MOST_STEP_DB)
+            if not refit:  # which changes even the filters of someone who is still
+                self._change_db += HABIT * min(max(step_db, -2 * MOST_STEP_DB), MOST_STEP_DB)
         self._fitted, self.eager = {source: source.speech_s for source in self.sources}, False
         self._refitted = dict(self._fitted) if refit else self._refitted
         self._resting = self._resting_now

@@ -1,0 +1,95 @@
+"""The odds that a sound is someone known, against its being a newcomer who could be anywhere."""
+
+import math
+from dataclasses import dataclass
+
+from scipy import ndimage
+
+from streambss.dsp import Real
+from streambss.tracking.measure import SLOT_S
+from streambss.tracking.person import HISTORY_SLOTS, Person
+from streambss.tracking.place import Aperture
+from streambss.tracking.priors import Priors
+
+AT_ONCE_SLOTS, ACROSS_SLOTS = 5, 15  # within which two sounds, or two turns, are simultaneous
+UNSURE_SLOTS = 15.0  # of speech, that anyone is taken to have had alone
+CROSSTALK, SURPRISE = 0.55, 2.0  # a share of speech across others; nepers for each slot missed
+
+
+@dataclass(frozen=True, order=True)
+class Match:
+    odds: float
+    resettled: bool = False  # their home is somewhere else now
+    rising: bool = False  # the odds may yet pass zero
+
+
+class Identity:
+    def __init__(self, priors: Priors, aperture: Aperture) -> None:
+        self._priors, self._apart = priors, aperture.apart
+
+    def roams(self, spread: float) -> float:
+        """The probability that someone with this spread around their home is walking about."""
+        return 1 / (1 + (self._priors.roaming**2 / (spread + 1e-9)) ** 3)
+
+    def at(self, person: Person, place: Real, variance: float) -> float:
+        """That a sound from there is theirs, without their having gone anywhere."""
+        nearest = min(self._apart(person.home, place), self._apart(person.place, place))
+        return _density(nearest, variance + self._priors.lean**2) - self._priors.newcomer_odds
+
+    def duplicate(self, old: Person, new: Person) -> Match:
+        """Two who were once told apart must come to share a home."""
+        return Match(1 - self._apart(old.home, new.home) / self._priors.lean)
+
+    def match(self, old: Person, new: Person, everyone: list[Person]) -> Match:
+        """That a candidate is that person, by the likeliest way in which they could be."""
+        priors = self._priors
+        since = min(round(new.age_s / SLOT_S) + 1, HISTORY_SLOTS)
+        beside = ndimage.maximum_filter1d(new.history[-since:], AT_ONCE_SLOTS)
+        at_once = float(old.history[-since:] ** 2 @ beside**2)  # nobody is in two places
+        stayed = _density(self._apart(old.home, new.home), priors.lean**2)
+        jumped, rising = self._jumped(old, new, everyone)
+        near, far = max(stayed, self._walked(old, new)), max(jumped, self._turned(old, new))
+        return Match(max(near, far) - at_once - priors.newcomer_odds, far > near, rising)
+
+    def _walked(self, old: Person, new: Person) -> float:
+        priors = self._priors
+        roams = self.roams(old.spread + min(old.spread, new.spread))
+        variance = (priors.walk * (old.silent_s + priors.pause_s)) ** 2
+        there = _density(self._apart(old.place, new.place), variance)
+        return math.log(roams + 1e-9) + there - old.silent_s / priors.stay_s
+
+    def _turned(self, old: Person, new: Person) -> float:
+        """A turn of the array moves everyone as far, and keeps them as far apart."""
+        priors, apart, odds = self._priors, self._apart, -math.inf
+        for other, then in old.company.items():
+            turn, gap = apart(then, other.place), apart(then, old.place)
+            if turn > priors.moved and other not in (old, new):
+                misses = apart(old.place, new.place) - turn, apart(other.place, new.place) - gap
+                odds = max(odds, priors.turn_odds + _density(math.hypot(*misses), priors.lean**2))
+        return odds
+
+    def _jumped(self, old: Person, new: Person, everyone: list[Person]) -> tuple[float, bool]:
+        """Speech that stops in one place and starts in another is a change of turn, unless the
+        talker is one who talks across the others, and they go on. Also whether the odds rise."""
+        priors, gap_s = self._priors, old.silent_s - new.age_s
+        if not -AT_ONCE_SLOTS * SLOT_S < gap_s < priors.jump_s or new.age_s > 2 * priors.jump_s:
+            return -math.inf, False
+        others = sum((p.history for p in everyone if p not in (old, new)), 0 * old.history)
+        before = slice(HISTORY_SLOTS - round(old.silent_s / SLOT_S))
+        near_old, near_others = ndimage.maximum_filter1d([old.history, others], ACROSS_SLOTS)
+        across = min(
+            float(
+                others[before] @ (near_old[before] > 0.5) / (others[before].sum() + UNSURE_SLOTS)
+            ),
+            float(old.history @ near_others / (old.history.sum() + UNSURE_SLOTS)),
+        )
+        missed = float(others[-round(new.age_s / SLOT_S) - 1 :].sum())
+        rising = across > CROSSTALK and new.age_s < priors.jump_s
+        return priors.jump_odds + SURPRISE * missed * across**3, rising
+
+
+def _density(distance: float, variance: float) -> float:
+    """The logarithm of a Gaussian on the circle, against the uniform density that it tends to."""
+    if variance > 2:
+        return 0.0
+    return 0.5 * math.log(2 * math.pi / variance) - distance**2 / variance / 2
