@@ -73,10 +73,9 @@ class Memory:
             total = blend(total, n > 0, own, weights.get(owner, 1))
         return total
 
-    def fade(self, owners: Sequence[Hashable], kept: Real | np.float32) -> None:
-        """Keep only this much of each bin of their sums."""
-        for owner in self.sums.keys() & owners:
-            self.sums[owner].matrices[...] *= kept
+    def fade(self, owner: Hashable, kept: float) -> None:
+        if owner in self.sums:
+            self.sums[owner] = blend(NOTHING, 0, self.sums[owner], kept)
 
     def keep(self, owners: Sequence[Hashable]) -> None:
         self.sums = {owner: total for owner, total in self.sums.items() if owner in owners}

@@ -21,7 +21,7 @@ RESTING_S = 1.5  # of silence, and their turn is over
 SPEAKING_S, PAUSING_S = 0.15, 0.6  # since the tracker heard them, for those roles at the gate
 # After this much speech their stream is still half microphone: in company, and alone.
 HEDGED_S, LEAST_HEDGE = (1.0, 3.0), 0.03
-DRIFTED = 0.11  # the distance at which what was learnt of them is half trusted
+DRIFTED = 0.13  # the distance at which what was learnt of them is half trusted
 # Nulling someone takes from what the filters can do against the room, so the absent give way.
 ABSENT_S, FADING_S = 12.0, 3.0  # of the others' speech: until their weight fades, and how fast
 LEAST_WEIGHT = 0.002  # at which they still have a filter to come back to

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from scipy import ndimage
 
 from streambss.dsp import Real
-from streambss.tracking.measure import SLOT_S
+from streambss.tracking.measure import SAME, SLOT_S
 from streambss.tracking.person import HISTORY_SLOTS, Person
 from streambss.tracking.place import Aperture
 from streambss.tracking.priors import Priors
 
-AT_ONCE_SLOTS, ACROSS_SLOTS = 5, 15  # within which two sounds, or two turns, are simultaneous
+AT_ONCE_SLOTS, ACROSS_SLOTS = 5, 19  # within which two sounds, or two turns, are simultaneous
 UNSURE_SLOTS = 15.0  # of speech, that anyone is taken to have had alone
-CROSSTALK, SURPRISE = 0.55, 2.0  # a share of speech across others; nepers for each slot missed
+CROSSTALK, SURPRISE = 0.55, 0.9  # a share of speech across others; nepers for each slot missed
 
 
 @dataclass(frozen=True, order=True)
@@ -34,11 +34,11 @@ class Identity:
     def at(self, person: Person, place: Real, variance: float) -> float:
         """That a sound from there is theirs, without their having gone anywhere."""
         nearest = min(self._apart(person.home, place), self._apart(person.place, place))
-        return _density(nearest, variance + self._priors.lean**2) - self._priors.newcomer_odds
+        return _density(nearest, variance + self._reach(person)) - self._priors.newcomer_odds
 
     def duplicate(self, old: Person, new: Person) -> Match:
         """Two who were once told apart must come to share a home."""
-        return Match(1 - self._apart(old.home, new.home) / self._priors.lean)
+        return Match(1 - self._apart(old.home, new.home) / SAME)
 
     def match(self, old: Person, new: Person, everyone: list[Person]) -> Match:
         """That a candidate is that person, by the likeliest way in which they could be."""
@@ -46,10 +46,14 @@ class Identity:
         since = min(round(new.age_s / SLOT_S) + 1, HISTORY_SLOTS)
         beside = ndimage.maximum_filter1d(new.history[-since:], AT_ONCE_SLOTS)
         at_once = float(old.history[-since:] ** 2 @ beside**2)  # nobody is in two places
-        stayed = _density(self._apart(old.home, new.home), priors.lean**2)
+        stayed = _density(self._apart(old.home, new.home), self._reach(old))
         jumped, rising = self._jumped(old, new, everyone)
         near, far = max(stayed, self._walked(old, new)), max(jumped, self._turned(old, new))
         return Match(max(near, far) - at_once - priors.newcomer_odds, far > near, rising)
+
+    def _reach(self, person: Person) -> float:
+        """The variance of where they speak from while they keep their seat."""
+        return self._priors.lean**2 + min(person.spread, self._priors.lean**2)
 
     def _walked(self, old: Person, new: Person) -> float:
         priors = self._priors
@@ -65,7 +69,9 @@ class Identity:
             turn, gap = apart(then, other.place), apart(then, old.place)
             if turn > priors.moved and other not in (old, new):
                 misses = apart(old.place, new.place) - turn, apart(other.place, new.place) - gap
-                odds = max(odds, priors.turn_odds + _density(math.hypot(*misses), priors.lean**2))
+                odds = max(
+                    odds, priors.turn_odds + _density(math.hypot(*misses), 2 * priors.lean**2)
+                )
         return odds
 
     def _jumped(self, old: Person, new: Person, everyone: list[Person]) -> tuple[float, bool]:
@@ -76,14 +82,10 @@ class Identity:
             return -math.inf, False
         others = sum((p.history for p in everyone if p not in (old, new)), 0 * old.history)
         before = slice(HISTORY_SLOTS - round(old.silent_s / SLOT_S))
-        near_old, near_others = ndimage.maximum_filter1d([old.history, others], ACROSS_SLOTS)
-        across = min(
-            float(
-                others[before] @ (near_old[before] > 0.5) / (others[before].sum() + UNSURE_SLOTS)
-            ),
-            float(old.history @ near_others / (old.history.sum() + UNSURE_SLOTS)),
-        )
-        missed = float(others[-round(new.age_s / SLOT_S) - 1 :].sum())
+        near_old, near_others = ndimage.maximum_filter1d([old.history, others], ACROSS_SLOTS) > 0.4
+        shares = (others[before], near_old[before]), (old.history, near_others)
+        across = min(float(own @ near / (own.sum() + UNSURE_SLOTS)) for own, near in shares)
+        missed = float(near_others[-max(1, round(new.age_s / SLOT_S) - ACROSS_SLOTS // 4) :].sum())
         rising = across > CROSSTALK and new.age_s < priors.jump_s
         return priors.jump_odds + SURPRISE * missed * across**3, rising
 

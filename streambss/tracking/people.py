@@ -23,7 +23,7 @@ class People:
         self._priors, self._aperture, self._identity = priors, aperture, Identity(priors, aperture)
         self._owners: dict[Track, Person] = {}
         self._contests: dict[tuple[Track, Track], float] = {}  # the elder's hits when both began
-        self._stays: dict[Track, float] = {}  # a walker's hits at another's home
+        self._visits: dict[Track, tuple[Person, float]] = {}  # a walker, and their hits at a home
 
     @property
     def talkers(self) -> list[Person]:
@@ -46,7 +46,7 @@ class People:
         self._part()
         self._hand_over()
         for person in self.everyone:
-            person.wait()
+            person.wait(self._priors)
         heard = [(track, person) for track, person in self._owners.items() if track.share]
         for track, person in heard:
             self._hear(person, track)
@@ -85,16 +85,22 @@ class People:
                 self.everyone.append(self._owners[goes])
 
     def _hand_over(self) -> None:
-        """A walker's track that comes to rest at someone's home has passed to that person."""
-        priors, stays = self._priors, {}
+        """A walker's track that comes to rest at someone's home has passed to that person, until
+        it walks on."""
+        priors, visits = self._priors, {}
         for track, owner in self._owners.items():
-            for host in self.talkers if self.roams(owner) > 0.5 else ():
-                at_home = self._aperture.apart(host.home, track.place) < 1.5 * priors.lean
-                if at_home and self.roams(host) < 0.5:
-                    stays[track] = self._stays.get(track, 0.0) + track.hit
-                    if stays[track] > priors.guest_hits:
-                        self._owners[track] = host
-        self._stays = stays
+            walker, hits = self._visits.get(track, (owner, 0.0))
+            if walker not in self.everyone or self.roams(walker) < 0.5:
+                continue
+            hosts = [person for person in self.talkers if self.roams(person) < 0.5]
+            away = {host: self._aperture.apart(host.home, track.place) for host in hosts}
+            if min(away.values(), default=math.inf) < 2 * priors.lean:
+                visits[track] = walker, hits + track.hit
+                if hits > priors.guest_hits:
+                    self._owners[track] = min(away, key=away.__getitem__)
+            elif owner is not walker:
+                self._owners[track], owner.place = walker, owner.home
+        self._visits = visits
 
     def _hear(self, person: Person, track: Track) -> None:
         """Each hit counts against the candidates, who might be its reflections."""
@@ -113,7 +119,7 @@ class People:
             new = person.proof >= priors.trial_hits and person.voicing >= priors.trial_voicing
             if new and not person.tried and person.hits > 3 * priors.proven_hits:
                 person.settle(person.place, priors.trial_hits)  # until now, a noise was there
-            person.tried = new or (person.tried and person.voicing > 0)
+            person.tried = new or (person.tried and person.voicing > -priors.proven_voicing)
         if not person.tried and (person.proof < priors.trial_hits / 2 or person.voicing < 0):
             return
         proven = person.proof >= priors.proven_hits and person.voicing >= priors.proven_voicing

@@ -45,10 +45,11 @@ class Person:
     def __post_init__(self) -> None:
         self.trail, self.velocity = self.place, np.zeros_like(self.place)
 
-    def wait(self) -> None:
+    def wait(self, priors: Priors) -> None:
         """One more slot begins."""
         self.history[:-1], self.history[-1] = self.history[1:], 0
         self.age_s, self.silent_s = self.age_s + SLOT_S, self.silent_s + SLOT_S
+        self.proof = max(0, self.proof - priors.chance * SLOT_S)
 
     def hear(self, track: Track, priors: Priors, aperture: Aperture) -> None:
         """In that slot, this track of theirs was measured."""
@@ -56,15 +57,18 @@ class Person:
         self.hits, self.proof = self.hits + track.hit, self.proof + track.hit
         self.voicing = max(self.voicing + track.voicing, LEAST_VOICING)
         self.silent_s, self.velocity = min(self.silent_s, track.silent_s), track.velocity
-        self.place = moved(self.place, track.place, min(2 * track.hit, 1))
-        slowly, lately = (track.hit / min(self.hits, n) for n in (priors.home_hits, TRAIL_HITS))
+        # A young track far from them is more often a blend of two talkers than a leap.
+        leap = aperture.apart(self.place, track.place) / priors.lean
+        weight = track.hit * min(track.hits / (leap**2 + 1e-9), 1) ** 2
+        self.place = moved(self.place, track.place, min(2 * weight, 1))
+        slowly, lately = (weight / min(self.hits, n) for n in (priors.home_hits, TRAIL_HITS))
         self.home, self.trail = (
             moved(self.home, track.place, slowly),
             moved(self.trail, self.place, lately),
         )
         strayed = min(aperture.apart(self.home, track.place), 3 * priors.roaming)
         self.spread += slowly * (strayed**2 - self.spread)
-        self.drift = max(self.drift * (1 - lately), aperture.apart(self.trail, self.place))
+        self.drift += min(2 * lately, 1) * (aperture.apart(self.trail, self.place) - self.drift)
 
     def settle(self, home: Real, hits: float) -> None:
         """Where they were before says nothing of where they will be."""

@@ -23,21 +23,22 @@ class Priors:
 
     # Whether a sound is a talker
     stray: float = 0.11  # reflections and errors win this share of the other sounds' hits,
-    near_stray: float = 0.2  # and this much more beside them
+    near_stray: float = 0.2  # this much more beside them,
+    chance: float = 0.3  # and noises this many a second
     trial_hits: float = 2.5  # beyond strays, for a sound to get a filter,
     proven_hits: float = 9.0  # and an id
-    trial_voicing: float = 3.0  # nepers of evidence that it is a voice, likewise
+    trial_voicing: float = 2.0  # nepers of evidence that it is a voice, likewise
     proven_voicing: float = 6.0
     trial_s: float = 10.0  # of silence, and a sound without an id is forgotten
     rival_hits: float = 4.0  # of two sounds at once, for them to be two people
 
     # Who it is
-    lean: float = 0.1  # the deviation of a seated talker from their home
+    lean: float = 0.07  # the deviation of a seated talker from their home
     home_hits: float = 200.0  # over which home is averaged
     roaming: float = 0.13  # the spread around home at which they are as likely to be walking
     walk: float = 0.22  # per second: the deviation of someone who walks in silence
     stay_s: float = 60.0  # of that, after which they have more likely left the room
-    guest_hits: float = 16.0  # at another's home, more than it takes to walk past
+    guest_hits: float = 20.0  # at another's home, more than it takes to walk past
     newcomer_odds: float = -2.0  # of one more person, against a given one who could be anywhere
     jump_odds: float = -6.0  # of a seated person's being somewhere else,
     jump_s: float = 2.5  # within this long of their last word

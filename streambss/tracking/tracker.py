@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streambss.dsp import Real
-from streambss.tracking.measure import SLOT_S, Measurement
+from streambss.tracking.measure import SAME, SLOT_S, Measurement
 from streambss.tracking.place import Aperture, moved, offset
 from streambss.tracking.priors import Priors
 
@@ -58,7 +58,7 @@ class Tracker:
         kept: list[Track] = []
         for track in self.tracks:
             alive = track.silent_s <= priors.pause_s * min(track.hits + priors.least_hit, 1)
-            if alive and all(self._apart(t.place, track.place) > priors.lean for t in kept):
+            if alive and all(self._apart(t.place, track.place) > SAME for t in kept):
                 kept.append(track)
         self.tracks = kept
 

@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
 
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.causal import causal_filter
 from streambss.dsp.fir import Fir
 from streambss.dsp.levels import smooth
-from streambss.dsp.linalg import adjoint, covariance, loaded, matmul, power, quadratic, regrouped
+from streambss.dsp.linalg import adjoint, covariance, loaded, matmul, quadratic, regrouped
 from streambss.dsp.stft import Stft
 from streambss.live.linear.refit import masked_beams
 from streambss.live.memory import Memory, Sum
@@ -28,7 +27,6 @@ LOADING, LOADING_PER_FRAME = 1e-5, 0.01
 UNNULLED_S = 8.0  # of a talker's speech, during which the others' filters may pass them
 NEAR_STEPS = 3  # before and after the tracker hears someone, they may be speaking
 ABSENT = 0.1  # of the amplitude on their signal at other times, what is taken to be theirs
-SWAPPABLE_S, SWAPPED_BINS, CLEARLY, SWAPPED_KEPT = 3.0, 9, 1.5, 0.02  # see `_forget_swapped`
 HISTORY_MS = 64  # of the causal filter; the dereverberator deals with what comes later
 DESIGN_ITERATIONS = (3, 8)  # one more for each second in memory: a rough filter needs no polish
 
@@ -59,7 +57,7 @@ class Demixer:
             for source in sources:
                 heard = source.heard()
                 across = (heard & gone.heard()).sum() / (heard.sum() + 1)
-                self.memory.fade([source], np.float32((1 - across) ** 3))
+                self.memory.fade(source, float(1 - across) ** 3)
         self.memory.keep(sources)
         self.memory.change(lambda sums: sums[[0, *rows]] * weights[:, None, None, None])
         self.arrays["demix"] = np.pad(self.arrays["demix"], ((0, 0), (1, 0), (0, 0)))[:, rows]
@@ -79,7 +77,8 @@ class Demixer:
         self, segment: Segment, settled: int, before: Fir, refit: bool, microphones: list[int]
     ) -> float:
         """The `settled` steps go into memory. The rest count for this fit only, and are weighed
-        again by the next, with better filters and perhaps a newcomer unmasked."""
+        again by the next, with better filters and perhaps a newcomer unmasked. Returns the share
+        of their power by which the fit changed the outputs of those who spoke."""
         youngest_s, remembered = segment.youngest_s, self._remembered()
         stride, width = 1 + (youngest_s >= DENSE_S), 2 * int(POOLING_S / youngest_s / 2) + 1
         stft = replace(self._stft, hop=stride * self._stft.hop)
@@ -99,9 +98,7 @@ class Demixer:
             beams = masked_beams(
                 signals[:, stft.overlap :], activity, delays, self._rate, REFERENCE
             )
-            if self._forget_swapped(fresh := beams.gains(stft.size), present):
-                old = self._remembered().matrices
-            self.arrays["demix"][:, present] = fresh
+            self.arrays["demix"][:, present] = beams.gains(stft.size)
         presence = _presence(segment, len(spectra))
         for _ in range(2 if refit else 1):
             estimates = matmul(spectra, self.arrays["demix"])
@@ -129,24 +126,6 @@ class Demixer:
         ideal = np.concatenate([demix * self.arrays["gain"], self._residual()], axis=1)
         rounds = min(DESIGN_ITERATIONS[0] + int(self.memory.seconds), DESIGN_ITERATIONS[1])
         return causal_filter(ideal, self.arrays["mixture"], lead, history, rounds)
-
-    def _forget_swapped(self, fresh: Complex, present: NDArray[np.bool_]) -> bool:
-        """Where a fresh beam is more like another talker's filter than its own, the recursion has
-        them swapped, and what it remembers of those bins would swap them back."""
-        learnt = np.array([source.speech_s > SWAPPABLE_S for source in self._sources]) & present
-        if learnt.sum() < 2 or not self.memory.sums:
-            return False
-        fresh, demix = fresh[:, learnt[present]], self.arrays["demix"][:, learnt]
-        mixture = self.arrays["mixture"]
-        powers = overiva.output_power(fresh, mixture)[:, None] * overiva.output_power(
-            demix, mixture
-        )
-        shared = power(matmul(adjoint(fresh), matmul(mixture, demix)))
-        coherence = smooth(shared / (powers + TINY), SWAPPED_BINS)
-        swapped = (coherence.max(axis=1) > CLEARLY * np.diagonal(coherence).T).any(axis=0)
-        owners = [source for source, own in zip(self._sources, learnt, strict=True) if own]
-        self.memory.fade(owners, np.where(swapped, np.float32(SWAPPED_KEPT), np.float32(1)))
-        return bool(swapped.any())
 
     def _remembered(self) -> Sum:
         return self.memory.total({source: source.weight for source in self._sources})

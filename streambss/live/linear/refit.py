@@ -18,11 +18,9 @@ from streambss.models.gcc_phat import steering
 FRAME_MS, HOP_MS = 64, 32  # masks need frames in which speech is sparse
 ROUNDS = 3  # of EM; enough, since the tracker has said who spoke when and from where
 POOLED_BINS = 5
-PULL, NOISE_FIT = (
-    6.0,
-    0.4,
-)  # of the direct path on the masks, in nepers; the fit that noise is given
-NOISE_PRIOR, LEAST_PRIOR = 0.1, 0.01
+PULL = 18.0  # of the direct path on the masks, in nepers for a perfect fit
+NOISE_PRIOR, LEAST_PRIOR = 0.1, 0.1  # the tracker misses much of someone who is drowned out
+STEERED_SLICES = 4  # of the delays, that share one steering vector
 
 
 def masked_beams(signals: Real, activity: Real, delays: Real, rate: int, reference: int) -> Fir:
@@ -30,27 +28,26 @@ def masked_beams(signals: Real, activity: Real, delays: Real, rate: int, referen
     stft = Stft.of(rate, FRAME_MS, HOP_MS)
     spectra = stft.analyse(signals)
     when = (np.arange(len(spectra)) + 1) / (len(spectra) + 1)
-    slots = (np.arange(activity.shape[1]) + 0.5) / activity.shape[1]
-    priors = np.array(
-        [*(np.interp(when, slots, own) for own in activity), when * 0 + NOISE_PRIOR], np.float32
-    )
-    odds = np.exp(PULL * _fits(spectra, delays, rate)) * (priors[..., None] + LEAST_PRIOR)
+    slices = (np.arange(activity.shape[1]) + 0.5) / activity.shape[1]
+    priors = np.full((len(activity) + 1, len(spectra), 1), NOISE_PRIOR, np.float32)
+    priors[:-1, :, 0] = [np.interp(when, slices, own) for own in activity]
+    fits = _fits(spectra, delays * np.float32(rate / 1000), stft.radians)
+    odds = np.exp(PULL * (fits - 1)) * (priors + LEAST_PRIOR)
     rounds = cacg.steps(spectra, odds / odds.sum(axis=0), POOLED_BINS)
     masks = next(islice(rounds, ROUNDS - 1, None)).masks[:-1]
     return Fir(stft.response(mvdr(spectra, masks, reference)), stft.size)
 
 
-def _fits(spectra: Complex, delays: Real, rate: int) -> Real:
-    """(talkers and the noise, frames, bins): how much of each point a beam at each would take."""
+def _fits(spectra: Complex, delays: Real, radians: Real) -> Real:
+    """(talkers and the noise, frames, bins): the share of each point that a beam at each talker
+    takes. The noise is given the usual share in each bin."""
     frames, mics, bins = spectra.shape
-    radians = np.linspace(0, np.pi * rate / 1000, bins, dtype=np.float32)
-    unit, fits = cacg.directions(spectra), np.full((len(delays) + 1, frames, bins), NOISE_FIT, "f")
-    parts = -(-delays.shape[1] // 4)
+    unit, fits = cacg.directions(spectra), np.empty((len(delays) + 1, frames, bins), np.float32)
+    parts = -(-delays.shape[1] // STEERED_SLICES)
     for n in range(parts):
-        at, part = (
-            (2 * n + 1) * delays.shape[1] // (2 * parts),
-            slice(n * frames // parts, (n + 1) * frames // parts),
-        )
-        beams = np.nan_to_num(steering(-delays[:, at].T, radians))
+        middle = delays[:, (2 * n + 1) * delays.shape[1] // (2 * parts)]
+        part = slice(n * frames // parts, (n + 1) * frames // parts)
+        beams = np.nan_to_num(steering(-middle.T, radians))
         fits[:-1, part] = power(matmul(unit[part], beams)).swapaxes(0, 1) / mics
+    fits[-1] = fits[:-1].mean(axis=(0, 1))
     return fits
