@@ -86,8 +86,8 @@ class Segment:
         pieces = signals.reshape(len(signals), -1, self.step // PIECES)
         levels = np.vecdot(pieces, pieces).mean(axis=0) / pieces.shape[2] + TINY
         spoken = np.flatnonzero(np.repeat(self.heard.any(axis=0), PIECES)) - len(self) * PIECES
-        kept = ndimage.maximum_filter1d(levels, BANG_PIECES) <= BANG * quantile(
-            levels[spoken], 0.85
-        )
+        bang = levels > BANG * quantile(levels[spoken], 0.85)
+        bang &= bang.sum() <= BANG_PIECES  # what lasts longer is loud speech
+        kept = ~ndimage.maximum_filter1d(bang, BANG_PIECES)
         gains = kept / np.sqrt(np.mean((levels * kept)[spoken]) + np.float32(TINY))
         return np.reshape(pieces * gains[:, None], signals.shape)[:, spare:]

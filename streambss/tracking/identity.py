@@ -1,6 +1,7 @@
 """The odds that a sound is someone known, against its being a newcomer who could be anywhere."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from scipy import ndimage
@@ -48,7 +49,15 @@ class Identity:
         at_once = float(old.history[-since:] ** 2 @ beside**2)  # nobody is in two places
         stayed = _density(self._apart(old.home, new.home), self._reach(old))
         jumped, rising = self._jumped(old, new, everyone)
-        near, far = max(stayed, self._walked(old, new)), max(jumped, self._turned(old, new))
+        rest = [person for person in everyone if person.tried and person not in (old, new)]
+        if (
+            jumped > -math.inf
+        ):  # of two who jump at once, each is likelier the one that a turn makes
+            pairs = ((a.place, b.place) for a in rest for b in rest if b.speaker is None)
+            jumped += max(0, self._turned(old, new, pairs))
+        moves = ((old.company[other], other.place) for other in rest if other in old.company)
+        turned = priors.turn_odds + self._turned(old, new, moves)
+        near, far = max(stayed, self._walked(old, new)), max(jumped, turned)
         return Match(max(near, far) - at_once - priors.newcomer_odds, far > near, rising)
 
     def _reach(self, person: Person) -> float:
@@ -62,17 +71,16 @@ class Identity:
         there = _density(self._apart(old.place, new.place), variance)
         return math.log(roams + 1e-9) + there - old.silent_s / priors.stay_s
 
-    def _turned(self, old: Person, new: Person) -> float:
-        """A turn of the array moves everyone as far, and keeps them as far apart."""
-        priors, apart, odds = self._priors, self._apart, -math.inf
-        for other, then in old.company.items():
-            turn, gap = apart(then, other.place), apart(then, old.place)
-            if turn > priors.moved and other not in (old, new):
-                misses = apart(old.place, new.place) - turn, apart(other.place, new.place) - gap
-                odds = max(
-                    odds, priors.turn_odds + _density(math.hypot(*misses), 2 * priors.lean**2)
-                )
-        return odds
+    def _turned(self, old: Person, new: Person, others: Iterable[tuple[Real, Real]]) -> float:
+        """A turn of the array moves everyone as far, and keeps them as far apart. `others` are
+        where someone else may have been before it, and after."""
+        priors, apart, best = self._priors, self._apart, -math.inf
+        for before, after in others:
+            turn, gap = apart(before, after), apart(before, old.place)
+            if turn > priors.moved:
+                misses = apart(old.place, new.place) - turn, apart(after, new.place) - gap
+                best = max(best, _density(math.hypot(*misses), 2 * priors.lean**2))
+        return best
 
     def _jumped(self, old: Person, new: Person, everyone: list[Person]) -> tuple[float, bool]:
         """Speech that stops in one place and starts in another is a change of turn, unless the

@@ -3,7 +3,9 @@
 import subprocess
 import sys
 import threading
+import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -98,6 +100,59 @@ def test_a_learner_in_another_thread_that_keeps_up_changes_nothing():
             learner.join()
     threaded = Result([*outputs, separator.flush()])
     np.testing.assert_allclose(threaded.audio, separate(mix).audio, atol=1e-6)
+
+
+def test_the_two_threads_running_at_once_lose_nothing():
+    """The input comes at ten times its pace, with a rotation that the learner may find late."""
+    (dry, mix), separator = duet(), Separator(6, RATE, background=True, utterances=True)
+    finished, overlaps, outputs = threading.Event(), [], []
+
+    def learn():
+        while not finished.wait(0.001):
+            before = len(outputs)
+            separator.learn()
+            separator.state()
+            overlaps.append(len(outputs) - before)
+
+    with ThreadPoolExecutor(1) as pool:
+        learner = pool.submit(learn)
+        for rotation in (0, 2):
+            for block in np.split(np.roll(mix, rotation, axis=1), len(mix) // separator.block):
+                outputs.append(separator.process(block))
+                time.sleep(0.0008)
+                while separator.learner_lag_s > 0.4 and not learner.done():
+                    time.sleep(0.001)
+            outputs.append(separator.skip(0))
+        finished.set()
+        learner.result()
+    result = Result([*outputs, separator.flush()])
+    assert max(overlaps) > 1
+    assert result.audio.shape[1] == 2 * len(mix)
+    assert result.told("channels_rotated", "by") == [2]
+    assert result.told("joined", "speaker") == [0, 1]
+    assert all(result.sdr(np.tile(dry[k], 2), k, 30) > 17 for k in (0, 1))
+
+
+def test_a_lagging_learner_learns_nothing_from_channels_that_are_not_yet_put_back():
+    (dry, mix), separator = duet(), Separator(6, RATE, background=True)
+    outputs = []
+    for rotation, chunks in (0, 100), (2, 8):
+        for chunk in np.split(np.roll(mix, rotation, axis=1), chunks):
+            outputs.append(separator.process(chunk))
+            separator.learn()
+        outputs.append(separator.skip(0))
+    result = Result([*outputs, separator.flush()])
+    assert result.told("channels_rotated", "by") == [2]
+    assert result.told("joined", "speaker") == [0, 1]
+    assert all(result.sdr(np.tile(dry[k], 2), k, 25) > 17 for k in (0, 1))
+
+
+def test_there_is_no_input_after_the_end():
+    separator = Separator(6, float(RATE), array={"positions_m": room.POSITIONS_M})
+    separator.flush()
+    for more in lambda: separator.process(np.zeros((1, 6))), lambda: separator.skip(1):
+        with pytest.raises(InputError, match="ended by flush"):
+            more()
 
 
 def test_a_learner_that_falls_behind_says_so_and_skips_ahead():

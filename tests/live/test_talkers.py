@@ -8,6 +8,7 @@ from streambss import ArrayConfig
 from streambss.demo import room
 from streambss.demo.score import sdr
 from tests.live.support import RATE, duet, separate, span, turns, voice
+from tests.sounds import sound
 
 MEETING = (0, 1, 6), (1, 5, 11), (0, 12, 17), (2, 18, 25), (1, 24, 30), (0, 31, 35), (2, 34, 38)
 
@@ -117,15 +118,40 @@ def fan(samples):
 
 
 @pytest.mark.parametrize(
-    "sound",
+    "make",
     [np.zeros, fan, door, lambda n: fan(n) * (np.arange(n) > 4 * RATE)],
     ids=["quiet", "fan", "door", "fan that starts"],
 )
-def test_only_speech_makes_a_speaker(sound):
-    mix = room.mix(sound(12 * RATE)[None]) + 1e-3 * noise((12 * RATE, 6))
+def test_only_speech_makes_a_speaker(make):
+    mix = room.mix(make(12 * RATE)[None]) + 1e-3 * noise((12 * RATE, 6))
     result = separate(mix)
     assert result.events == []
     assert not result.audio[:, span(11)].any()
+
+
+@pytest.mark.parametrize("kind", ["bells", "piano", "organ", "motor", "typing", "ringtone"])
+def test_other_sounds_get_no_id_before_or_beside_a_talker(kind):
+    dry = turns(16, (0, 8, 16))
+    other = sound(kind, 16)
+    result = separate(room.mix(np.stack([dry[0], other * dry.std() / other.std()])))
+    assert result.told("joined", "speaker") == [0]
+    assert result.told("joined")[0].sample > 8 * RATE
+
+
+def test_noise_that_is_common_to_all_channels_gets_no_id():
+    _, mix = duet()
+    result = separate(mix + 0.3 * mix.std() * fan(len(mix))[:, None] / fan(RATE).std())
+    assert result.told("joined", "speaker") == [0, 1]
+
+
+def test_four_people_keep_four_ids_on_three_microphones():
+    dry = turns(33, *((n % 4, 4 * n + 0.5, 4 * n + 4) for n in range(8)))
+    result = separate(room.mix(dry)[:, ::2])
+    assert result.told("joined", "speaker")[:4] == [0, 1, 2, 3]
+    for n in range(4, 8):
+        middle = [o for o in result.outputs if 4 * n + 2 < o.sample / RATE < 4 * n + 3.5]
+        loudest = max((f for o in middle for f in o.frames()), key=lambda f: f.samples.std())
+        assert loudest.speaker == n % 4
 
 
 def test_a_fan_is_removed_and_gets_no_stream():

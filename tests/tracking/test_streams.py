@@ -15,7 +15,7 @@ def test_nobody_loses_a_stream_in_mid_sentence(seed):
     scene.play(2, Sound(40))
     labels = scene.play(6, Sound(40), Sound(200, strength=60))
     assert {label.speaker for (label,) in labels} == {0}
-    scene.play(2, Sound(200))
+    scene.play(3, Sound(200))
     assert scene.at(200) == (0, 1)
 
 
@@ -39,5 +39,5 @@ def test_a_seat_that_was_lent_is_taken_back_at_a_pause(seed):
     scene.play(4, Sound(240), Sound(0))
     assert (scene.at(240), scene.at(0)) == ((0, 1), (1, 2))
     assert scene.streams.labels()[1].seat == "door"
-    scene.play(2)
+    scene.play(3)
     assert scene.at(0) == (0, 2)
