@@ -4,7 +4,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from streambss.dsp import Real
+from streambss.audio.ring import Ring
+from streambss.dsp import TINY, Real
 from streambss.dsp.kernel import kernel
 from streambss.live.gate import Gate
 from streambss.live.layout import RESTING, Layout
@@ -12,6 +13,7 @@ from streambss.live.timing import Timing
 from streambss.live.update import Flags, Update
 
 ATTACK_MS, RELEASE_MS = 1, 24
+LOUDEST, PEAK_KEPT = 1.5, 1 - 1 / 16000  # times the input's peak, which fades at each sample
 
 
 @kernel
@@ -40,6 +42,23 @@ def _mix(
     return out, active
 
 
+@kernel
+def _limit(audio: Real, ring: Real, mics: int, start: int, block: int, peak: Real) -> None:
+    """A filter can amplify what a channel never held before. No block may be much louder than the
+    microphones' recent `peak`, which follows the ring from `start` on."""
+    for low in range(0, audio.shape[1], block):
+        peak[0] = peak[0] * np.float32(PEAK_KEPT**block) + np.float32(TINY)
+        for m in range(mics):
+            for value in ring[m, (start + low) % ring.shape[1] :][:block]:
+                peak[0] = max(peak[0], abs(value))
+        for stream in audio:
+            loudest = np.float32(0)
+            for value in stream[low : low + block]:
+                loudest = max(loudest, abs(value))
+            if loudest > LOUDEST * peak[0]:
+                stream[low : low + block] *= LOUDEST * peak[0] / loudest
+
+
 def _routes(layout: Layout) -> Real:
     """A talker's stream has their own signal. The residual and what the filters of the silent let
     through make up the rest of the microphone: the spare stream's share, and a hedged one's.
@@ -65,7 +84,8 @@ class Stage(Protocol):
 
 
 class AudioPath:
-    def __init__(self, timing: Timing, layout: Layout, stage: Stage) -> None:
+    def __init__(self, ring: Ring, mics: int, timing: Timing, layout: Layout, stage: Stage) -> None:
+        self._ring, self._mics, self._peak = ring.samples, mics, np.zeros(1, np.float32)
         self._timing, self._layout, self._stage = timing, layout, stage
         self._gate = Gate(layout, timing.rate, timing.block, timing.warning)
         self._waiting = np.zeros(
@@ -98,4 +118,7 @@ class AudioPath:
         if timing.warning:
             queue = np.concatenate([self._waiting, blocks])
             blocks, self._waiting = queue[: len(blocks)], queue[len(blocks) :]
-        return _mix(blocks, speech, self._routes, self._gains, *self._slopes)
+        audio, active = _mix(blocks, speech, self._routes, self._gains, *self._slopes)
+        heard = start - timing.wait - timing.warning
+        _limit(audio, self._ring, self._mics, heard, timing.block, self._peak)
+        return audio, active

@@ -33,11 +33,13 @@ class Learner:
     _state: State
     snapshot: Snapshot  # as of the last whole step
 
-    def __init__(self, ring: Ring, timing: Timing, wiring: Wiring, dereverb: bool) -> None:
+    def __init__(
+        self, ring: Ring, published: Ring, timing: Timing, wiring: Wiring, dereverb: bool
+    ) -> None:
         self._ring, self._timing, self._wiring, self._dereverb = ring, timing, wiring, dereverb
         self.end = 0  # of the input it has seen
         self._resumed = self._rotation = self._checked = 0
-        self._utterances = Utterances(ring, timing)
+        self._utterances = Utterances(ring, published, timing)
         self._news: list[News] = []
         self._begin(self._blank())
 

@@ -79,10 +79,12 @@ class Separator:
         self._timing, self.latency_ms = modes.clock(self.wiring, latency_ms, resampling_s)
         self.block = self._timing.block
         self._ring = Ring(len(self.wiring.channels), RING_S * self.rate)
-        self._learner = Learner(self._ring, self._timing, self.wiring, dereverb)
+        self._published = Ring(self.streams, RING_S * self.rate)  # if utterances are wanted
+        self._learner = Learner(self._ring, self._published, self._timing, self.wiring, dereverb)
         first = self._learner.finish()
         stage = modes.stage(self._ring, self._timing, self.wiring, first)
-        self._path = AudioPath(self._timing, first.layout, stage)
+        mics = len(self.wiring.microphones)
+        self._path = AudioPath(self._ring, mics, self._timing, first.layout, stage)
         self._out = Collector(self._timing, self.streams, self._intake.lead_in)
         self._steps: deque[Step] = deque(maxlen=int(MOST_LAG_S * self.rate) // self._timing.step)
         self._updates: deque[Update] = deque()
@@ -199,7 +201,11 @@ class Separator:
             end = min(end, self._done - self._done % timing.compute + timing.compute)
             while self._updates and self._updates[0].due <= self._done:
                 self._apply(self._updates.popleft())
-            self._out.add(self._done, *self._path.process(self._done, end))
+            audio, active = self._path.process(self._done, end)
+            self._out.add(self._done, audio, active)
+            if self.utterances:
+                self._published.end = self._done
+                self._published.write(audio)
             self._done = end
             if end % timing.compute == 0 and self.wiring.array.positions_m:
                 self._out.locate()

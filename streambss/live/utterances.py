@@ -1,4 +1,7 @@
-"""Refined utterances: when someone stops, all that they said goes through the newest filter."""
+"""Refined utterances: when someone stops, all that they said goes through the newest filter.
+
+That filter only fits where a walker is now, so they get what their live stream carried.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,6 +30,7 @@ SETTLING_MS = 1000  # for the gate to learn the noise
 SHORTEST_MS = 48  # of speech, without the gate's hold
 CUT_AFTER_MS, LONGEST_MS = 10_000, 19_600  # long speech is cut at its quietest between these
 QUIET_BLOCKS = 20
+WALKING = 0.2  # with less trust in their filter
 
 
 class Reader(Protocol):
@@ -55,7 +59,8 @@ class _Speech:
 
 
 class Utterances:
-    def __init__(self, ring: Ring, timing: Timing) -> None:
+    def __init__(self, ring: Ring, published: Ring, timing: Timing) -> None:
+        self._published = published  # the live streams, which lag the ring by the latency
         self._ring, self._timing, self._block = ring, timing, timing.samples(BLOCK_MS)
         self._pause = timing.samples(PAUSE_MS - HOLD_S * 1000) // self._block * self._block
         self._now = self._resumed = 0
@@ -103,7 +108,7 @@ class Utterances:
     def _take(self, view: View, ending: set[int], pausing: set[int]) -> list[Utterance]:
         """Those that are over. Those of the `ending` streams are over in any case, and the
         `pausing` streams are worth a look whatever their gates did."""
-        found, samples, layout = [], self._timing.samples, view.layout
+        found, samples = [], self._timing.samples
         for stream in pausing:
             if self._now - self._told[stream] > samples(RESCUE_MS):  # its gate may have missed all
                 self._open.setdefault(stream, _Speech(self._now, 0))
@@ -113,13 +118,10 @@ class Utterances:
             start = max(start, self._now - samples(LONGEST_MS + 400))
             long = self._now - start > samples(LONGEST_MS)
             if stream in view.holders and start < self._now and (over or long or stream in pausing):
-                origin = max(0, start - samples(SETTLING_MS))
-                blocks = self._blocks(view, origin, self._now)
-                active = self._speech(layout, blocks)[:, stream]
-                audio, skipped = blocks[:, stream], (start - origin) // self._block
-                spans, over = self._cut(audio[skipped:], active[skipped:], stream in ending, long)
+                audio, active = self._separate(view, stream, start)
+                spans, over = self._cut(audio, active, stream in ending, long)
                 for low, high in spans:
-                    piece = audio[skipped + low : skipped + high].flatten()
+                    piece = audio[low:high].flatten()
                     header: dict[str, Any] = dict(
                         view.labels[stream].fields(), sample=start + low * self._block
                     )
@@ -130,6 +132,20 @@ class Utterances:
             if over:
                 del self._open[stream]
         return found
+
+    def _separate(self, view: View, stream: int, start: int) -> tuple[Real, NDArray[np.bool_]]:
+        """That stream's blocks from `start` to now, and which of them hold speech."""
+        if view.holders[stream].trust < WALKING:
+            live, delay = np.zeros(self._now - start, np.float32), self._timing.delay
+            end = min(self._now + delay, self._published.end)
+            live[: max(0, end - start - delay)] = self._published.read(
+                min(start + delay, end), end
+            )[stream]
+            audio = live.reshape(-1, self._block)
+            return audio, np.asarray(audio.any(axis=1))
+        origin = max(0, start - self._timing.samples(SETTLING_MS))
+        blocks, skipped = self._blocks(view, origin, self._now), (start - origin) // self._block
+        return blocks[skipped:, stream], self._speech(view.layout, blocks)[skipped:, stream]
 
     def _speech(self, layout: Layout, blocks: Real) -> NDArray[np.bool_]:
         """By a gate of its own, for which the tracker's latest news is of no use."""

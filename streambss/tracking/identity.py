@@ -44,6 +44,8 @@ class Identity:
     def match(self, old: Person, new: Person, everyone: list[Person]) -> Match:
         """That a candidate is that person, by the likeliest way in which they could be."""
         priors = self._priors
+        if self._apart(old.home, new.place) < priors.lean and self.roams(old.spread) < 0.5:
+            return Match(math.inf)  # whatever it was before, the candidate's track is theirs now
         since = min(round(new.age_s / SLOT_S) + 1, HISTORY_SLOTS)
         beside = ndimage.maximum_filter1d(new.history[-since:], AT_ONCE_SLOTS)
         at_once = float(old.history[-since:] ** 2 @ beside**2)  # nobody is in two places
@@ -58,6 +60,7 @@ class Identity:
         moves = ((old.company[other], other.place) for other in rest if other in old.company)
         turned = priors.turn_odds + self._turned(old, new, moves)
         near, far = max(stayed, self._walked(old, new)), max(jumped, turned)
+        far = far if new.proof > priors.proven_hits / 2 else -math.inf  # no stray moves a home
         return Match(max(near, far) - at_once - priors.newcomer_odds, far > near, rising)
 
     def _reach(self, person: Person) -> float:

@@ -103,15 +103,16 @@ class People:
         self._visits = visits
 
     def _hear(self, person: Person, track: Track) -> None:
-        """Each hit counts against the candidates, who might be its reflections."""
+        """Each hit counts against the candidates, who might be a reflection of one who talks."""
         priors = self._priors
         person.hear(track, priors, self._aperture)
         person.company = {other: other.place for other in self.talkers if self.roams(other) < 0.5}
+        talking = sum(other.silent_s < priors.pause_s for other in self.talkers)
         for other in self.candidates:
             if other is not person:
                 near = math.exp(-((self._aperture.apart(other.place, track.place) / BESIDE) ** 2))
-                strays = (priors.stray + priors.near_stray * near) * track.hit
-                other.proof = max(0, other.proof - strays)
+                strays = priors.stray / max(talking - other.tried, 1) + priors.near_stray * near
+                other.proof = max(0, other.proof - strays * track.hit)
 
     def _judge(self, person: Person) -> None:
         priors = self._priors

@@ -23,7 +23,7 @@ class Priors:
 
     # Whether a sound is a talker
     stray: float = 0.11  # reflections and errors win this share of the other sounds' hits,
-    near_stray: float = 0.2  # this much more beside them,
+    near_stray: float = 0.3  # this much more beside them,
     chance: float = 0.3  # and noises this many a second
     trial_hits: float = 2.5  # beyond strays, for a sound to get a filter,
     proven_hits: float = 9.0  # and an id

@@ -131,6 +131,12 @@ def test_a_rotation_is_found_with_fewer_microphones(microphones, dead):
     assert result.told("joined", "speaker") == [0, 1]
 
 
+def test_a_channel_that_was_quiet_cannot_make_a_stream_blare():
+    dry = turns(12, (0, 0.3, 7), (1, 7.5, 12))
+    hiss = np.random.default_rng(0).standard_normal(dry.T.shape) * 0.002 * dry.std()
+    assert np.abs(separate(dry.T + hiss).audio).max() < 1.6 * np.abs(dry).max()
+
+
 def test_one_microphone_left_still_gives_sound():
     mix = scene()[1][span(0, 12)].copy()
     mix[span(6), :5] = 0

@@ -17,6 +17,7 @@ from streambss.dsp.stft import Stft
 from streambss.live.source import Source
 from streambss.live.timing import Timing
 from streambss.models.gcc_phat import steering
+from streambss.models.overiva import output_power
 from streambss.tracking.measure import SLOT_MS
 
 FRAME_MS, HOP_MS = 32, 16
@@ -64,10 +65,11 @@ class Beams:
         recency = np.exp(np.linspace(-1, 0, len(spectra), dtype=np.float32))[:, None]
         others = covariance(spectra, np.asarray(recency / variance))
         others = smooth(weighed(others, 1 / (trace(others) + TINY)), POOLED_BINS)
+        beam = _mvdr(others, path, LOADING)
+        # Where the microphones are no compact array, no direct path fits and the beam may run wild.
+        beam *= np.sqrt(np.minimum(mixture[0, 0].real / (output_power(beam, mixture) + TINY), 1))
         lead, history = min(self._timing.lead, self._stft.size // 4), self._stft.size // 2
-        return causal_filter(
-            _mvdr(others, path, LOADING), mixture, lead, history, DESIGN_ITERATIONS
-        )
+        return causal_filter(beam, mixture, lead, history, DESIGN_ITERATIONS)
 
 
 def _mvdr(others: Complex, path: Complex, loading: float) -> Complex:
