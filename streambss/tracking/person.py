@@ -58,7 +58,7 @@ class Person:
         self.voicing = max(self.voicing + track.voicing, LEAST_VOICING)
         self.silent_s, self.velocity = min(self.silent_s, track.silent_s), track.velocity
         # A young track far from them is more often a blend of two talkers than a leap.
-        leap = aperture.apart(self.place, track.place) / priors.lean
+        leap = aperture.apart(self.place, track.place) / (priors.lean + 2 * self.spread**0.5)
         weight = track.hit * min(track.hits / (leap**2 + 1e-9), 1) ** 2
         self.place = moved(self.place, track.place, min(2 * weight, 1))
         slowly, lately = (weight / min(self.hits, n) for n in (priors.home_hits, TRAIL_HITS))
