@@ -8,8 +8,8 @@ from streambss.live.front import Front
 from streambss.live.layout import Layout, Outlet
 from streambss.live.linear.backend import Linear
 from streambss.live.masks.backend import Masks
-from streambss.live.rotation import find_rotation
-from streambss.live.source import STEP_S, Source, follow
+from streambss.live.rotation import OrderCheck
+from streambss.live.source import STEP_S, STEP_SLOTS, follow
 from streambss.live.timing import Timing
 from streambss.live.update import Step, Update
 from streambss.live.utterances import Utterances, View
@@ -38,7 +38,7 @@ class Learner:
     ) -> None:
         self._ring, self._timing, self._wiring, self._dereverb = ring, timing, wiring, dereverb
         self.end = 0  # of the input it has seen
-        self._resumed = self._rotation = self._checked = 0
+        self._resumed = self._rotation = 0
         self._utterances = Utterances(ring, published, timing)
         self._news: list[News] = []
         self._begin(self._blank())
@@ -97,14 +97,16 @@ class Learner:
     def _begin(self, model: state.Model) -> None:
         self._model, self._state = model, State.LEARNING
         self._published: object = None
+        self._follow(self.end)
+
+    def _follow(self, end: int) -> None:
+        """Hand a new snapshot to the back end. Those without a stream keep their filters while
+        that leaves a microphone to spare."""
+        model = self._model
         self.snapshot, news = model.diarizer.snapshot()
         self._news += news
-        model.backend.learn(self._sources(), self.end)
-
-    def _sources(self) -> list[Source]:
-        """Those without a stream keep their filters while that leaves a microphone to spare."""
-        most = min(len(self._model.front.microphones) - 1, MOST_SOURCES)
-        return follow(self._model.backend.sources, self.snapshot, most)
+        most = min(len(model.front.microphones) - 1, MOST_SOURCES)
+        model.backend.learn(follow(model.backend.sources, self.snapshot, most), end)
 
     def _use(self, step: Step) -> None:
         model = self._model
@@ -114,17 +116,21 @@ class Learner:
 
     def _check(self, start: int) -> None:
         if any(source.speech_s > KNOWN_S for source in self._model.backend.sources):
-            self._state, self._checked = State.CHECKING, start
+            self._state, self._order = State.CHECKING, OrderCheck(self._ring, self._wiring, start)
 
     def _settle(self) -> None:
         model = self._model
-        by = find_rotation(self._ring, self._wiring, model.backend, self._checked, self.end)
-        if by:
+        by = self._order.find(model.backend, self.end)
+        if by is None:  # time passes, and nobody is heard
+            model.diarizer.wait(STEP_SLOTS)
+            model.backend.restart(self.end)
+            self._follow(self.end)
+        elif by:
             self._state, self._rotation = State.ROTATING, self._rotation + by
             self._news.append(("channels_rotated", {"by": by}))
-        elif by is not None:
+        else:
             self._state, step = State.LEARNING, self._timing.step
-            first = max(self._checked // step + 1, self.end // step - REPLAYED_STEPS) * step
+            first = max(self._order.start // step + 1, self.end // step - REPLAYED_STEPS) * step
             model.backend.restart(first - step)
             for end in range(first, self.end + 1, step):
                 self._learn(end)
@@ -138,9 +144,7 @@ class Learner:
         if new and model.front.echo_escaped(end, now=any(person.tried for person in new)):
             diarizer.people.forget(new)
             model.backend.restart(end)
-        self.snapshot, news = diarizer.snapshot()
-        self._news += news
-        model.backend.learn(self._sources(), end)
+        self._follow(end)
 
     @property
     def _layout(self) -> Layout:

@@ -5,7 +5,7 @@ import numpy as np
 from streambss.config import ArrayConfig
 from streambss.dsp import Real
 from streambss.models.direction import Geometry
-from streambss.tracking.measure import Measurer
+from streambss.tracking.measure import Measurement, Measurer
 from streambss.tracking.people import People
 from streambss.tracking.person import Person
 from streambss.tracking.place import Aperture
@@ -43,8 +43,12 @@ class Diarizer:
         expected = [track.place for track in self._tracker.tracks if track.hits > 0.5]
         expected += [person.place for person in self.people.everyone]
         for measurements in self._measurer.measure(signals, expected, echo):
-            self._tracker.advance(measurements)
-            self.people.advance(self._tracker.tracks)
+            self._advance(measurements)
+
+    def wait(self, slots: int) -> None:
+        """So many slots pass unheard."""
+        for _ in range(slots):
+            self._advance([])
 
     def remember(self, person: Person, stream: int | None) -> None:
         """Someone from an earlier run, who has not spoken in this one."""
@@ -86,6 +90,10 @@ class Diarizer:
             drift=person.drift,
             roams=self.people.roams(person),
         )
+
+    def _advance(self, measurements: list[Measurement]) -> None:
+        self._tracker.advance(measurements)
+        self.people.advance(self._tracker.tracks)
 
     def _locate(self, person: Person) -> None:
         known = np.isfinite(person.place[0])

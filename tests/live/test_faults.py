@@ -131,6 +131,16 @@ def test_a_rotation_is_found_with_fewer_microphones(microphones, dead):
     assert result.told("joined", "speaker") == [0, 1]
 
 
+def test_a_gap_in_mid_sentence_leaves_no_stream_open_and_holds_up_no_faint_newcomer():
+    mix, separator = scene()[1], Separator(6, RATE)
+    separator.process(mix[span(0, 10)])
+    separator.skip(0)
+    dry = turns(20, (2, 4, 20))
+    result = separate(room.mix(dry, snr_db=0), separator)
+    assert not result.audio[:, span(3, 3.9)].any()
+    assert result.told("joined", "speaker") == [2]
+
+
 def test_a_channel_that_was_quiet_cannot_make_a_stream_blare():
     dry = turns(12, (0, 0.3, 7), (1, 7.5, 12))
     hiss = np.random.default_rng(0).standard_normal(dry.T.shape) * 0.002 * dry.std()
