@@ -49,12 +49,15 @@ class Live:
                 self._take(separator.process(samples), tracks)
                 advance(len(samples) / recording.rate)
             self._take(separator.flush(), tracks)
+            kept = {0, *separator.used_streams}
             for speaker, track in zip(self._speakers, tracks, strict=True):
-                if speaker.speaker_ids or not speaker.stream:
+                if speaker.stream in kept:
                     track.finish()
-        for speaker in self._speakers[1:]:
-            if not speaker.speaker_ids:
+        for speaker in self._speakers:
+            if speaker.stream not in kept:
                 (folder / speaker.file).unlink()
+            elif speaker.stream in separator.used_streams and not speaker.speaker_ids:
+                log.info("%s holds someone who was heard too little for an id", speaker.file)
         return [speaker for speaker in self._speakers if speaker.speaker_ids]
 
     def _take(self, output: Output, tracks: list[Track]) -> None:

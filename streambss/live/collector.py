@@ -34,6 +34,7 @@ class Collector:
 
     def __init__(self, timing: Timing, streams: int, lead_in: int) -> None:
         self.labels = (Label(),) * streams
+        self.used: set[int] = set()  # streams that have had a talker
         self.now = 0  # the next sample out, as users count
         self._timing, self._lead_in = timing, lead_in
         self._runs = deque([_Run(0, -lead_in)], KEPT_GAPS)
@@ -70,6 +71,7 @@ class Collector:
     def apply(self, update: Update) -> None:
         self.labels, self._talkers = update.snapshot.labels, update.snapshot.talkers
         self._strangers = update.snapshot.strangers
+        self.used |= {talker.stream for talker in self._talkers if talker.stream is not None}
         for stream, (label, said) in enumerate(zip(self.labels, self._speaking, strict=True)):
             if said and said.speaker != label.speaker:
                 self._end_speech(stream)

@@ -101,6 +101,11 @@ class Separator:
         return self._out.labels
 
     @property
+    def used_streams(self) -> set[int]:
+        """Those that have had a talker, even one who was heard too little for an id."""
+        return self._out.used
+
+    @property
     def faults(self) -> dict[int, str]:
         """By input channel: silent, noisy, duplicate, clipping or non-finite."""
         return self._intake.health.faults

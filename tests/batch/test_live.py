@@ -9,8 +9,9 @@ from scipy.signal import resample_poly
 from streambss import Separator
 from streambss.config import load_config
 from streambss.demo import room
-from streambss.demo.score import match
+from streambss.demo.score import match, sdr
 from tests.batch.support import separate_file, tracks
+from tests.live.support import turns
 
 SETTLED = slice(10 * room.RATE, 20 * room.RATE)
 
@@ -50,7 +51,7 @@ def test_talkers_come_out_separated_and_aligned_at_the_input_s_rate(
     separate_file(tmp_path / "mix.flac", tmp_path / "out", refined=refined)
     streams = resample_poly(tracks(tmp_path / "out"), room.RATE, rate, axis=1)
     assert streams.shape == dry.shape
-    assert min(sdr for _, sdr in match(dry[:, SETTLED], streams[:, SETTLED], room.RATE)) > 10
+    assert min(value for _, value in match(dry[:, SETTLED], streams[:, SETTLED], room.RATE)) > 10
 
 
 @pytest.mark.parametrize("refined", [False, True])
@@ -61,6 +62,14 @@ def test_any_length_comes_back_exactly(tmp_path, mix, length, rate, refined):
     separate_file(tmp_path / "short.wav", tmp_path / "out", refined=refined)
     info = sf.info(tmp_path / "out/speaker0.wav")
     assert (info.frames, info.samplerate, info.channels, info.subtype) == (length, rate, 1, "FLOAT")
+
+
+def test_someone_too_brief_for_an_id_is_in_a_file(tmp_path):
+    dry = turns(9, (0, 0.3, 6), (1, 7, 7.45))
+    sf.write(tmp_path / "mix.wav", room.mix(dry), room.RATE, "FLOAT")
+    separate_file(tmp_path / "mix.wav", tmp_path / "out")
+    assert len(json.loads((tmp_path / "out/result.json").read_text())["speakers"]) == 1
+    assert sdr(dry[1], tracks(tmp_path / "out")[1], room.RATE) > 5
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path):

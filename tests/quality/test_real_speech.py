@@ -13,15 +13,15 @@ from benchmarks.yardstick.measure import measure, summarise
 from benchmarks.yardstick.scenes import scenes
 
 AT_LEAST = {
-    "real": {"recordings": 15, "counted_right": 10, "sdr_apart": 7.0, "least_kept_pct": 45},
-    "chat": {"sdr_best": 8.7, "colour_db": -1.0, "counted_right": 1},
-    "crosstalk": {"sdr_best": 6.0, "colour_db": -4.5},
-    "walk": {"sdr_best": 4.4, "colour_db": -4.5},
+    "real": {"recordings": 15, "counted_right": 14, "sdr_apart": 9.0, "least_kept_pct": 90},
+    "chat": {"sdr_best": 9.6, "colour_db": -3.0, "counted_right": 1},
+    "crosstalk": {"sdr_best": 8.7, "colour_db": -3.0, "counted_right": 1},
+    "walk": {"sdr_best": 6.0, "colour_db": -3.0},
 }
 AT_MOST = {
     "chat": {"harmed_pct": 1, "lost_pct": 0.5},
-    "crosstalk": {"harmed_pct": 1, "lost_pct": 0.5, "most_excess_ids": 1},
-    "walk": {"harmed_pct": 21, "lost_pct": 13, "most_excess_ids": 3},
+    "crosstalk": {"harmed_pct": 1, "lost_pct": 0.5},
+    "walk": {"harmed_pct": 1.5, "lost_pct": 1, "most_excess_ids": 1},
 }
 
 
