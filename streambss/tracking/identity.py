@@ -60,7 +60,6 @@ class Identity:
         moves = ((old.company[other], other.place) for other in rest if other in old.company)
         turned = priors.turn_odds + self._turned(old, new, moves)
         near, far = max(stayed, self._walked(old, new)), max(jumped, turned)
-        far = far if new.proof > priors.proven_hits / 2 else -math.inf  # no stray moves a home
         return Match(max(near, far) - at_once - priors.newcomer_odds, far > near, rising)
 
     def _reach(self, person: Person) -> float:

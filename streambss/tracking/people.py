@@ -125,8 +125,10 @@ class People:
             return
         proven = person.proof >= priors.proven_hits and person.voicing >= priors.proven_voicing
         matches = {old: self._match(old, person) for old in self.talkers if old is not person}
+        # No stray measurement may move a home, so that waits for more proof.
         if matches and matches[old := max(matches, key=matches.__getitem__)].odds > 0:
-            self._merge(old, person, matches[old].resettled)
+            if person.proof > priors.proven_hits / 2 or not matches[old].resettled:
+                self._merge(old, person, matches[old].resettled)
         elif (
             person.speaker is None
             and person.tried

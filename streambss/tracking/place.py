@@ -11,6 +11,7 @@ from streambss.dsp.kernel import kernel
 
 LEAST_SIZE_MS = 0.06  # that of the smallest arrays
 OUTWARDS = 0.5  # floors, tables and ceilings scale all delays alike, so that counts this much
+PAIR = 1.5  # times as much as on a ring, a difference of delay counts on two microphones
 LEVEL_DB = 14.0  # counts as a radian, where there are no delays to go by
 FALLEN, FALLEN_RADIANS = 0.3, 0.94  # a diffuse field's coherence, at this frequency times size
 COHERENT, LOWEST_BINS = 0.15, 8  # with less coherence even there, only sensor noise was heard
@@ -54,6 +55,8 @@ def _apart(place: Real, other: Real, size_ms: float) -> float:
     delays = one + two - 2 * (both / known - sum_one * sum_two / known**2)
     square = max(min(one, two), size_ms**2)
     outwards = (np.sqrt(one) - np.sqrt(two)) ** 2 * min(one, two) / square
+    if known == 2:  # one delay is all that tells talkers apart, and reflections hardly move it
+        outwards, square = 0, square / PAIR**2
     coincident = np.exp(-4 * (one + two + size_ms**2 - LEAST_SIZE_MS**2) / LEAST_SIZE_MS**2)
     levels = coincident * (levels / known - (sum_levels / known) ** 2) / LEVEL_DB**2
     return float(np.sqrt(max((delays - (1 - OUTWARDS**2) * outwards) / square + levels, 0)))

@@ -110,9 +110,14 @@ class Streams:
 
     def _announce(self, person: Person) -> None:
         before = self._joined.get(person)
-        if before is None or self._apart(before, person.place) > self._priors.moved:
+        if before is None or self._has_moved(person, before):
             self._joined[person] = person.place
             self._tell("joined" if before is None else "moved", person)
+
+    def _has_moved(self, person: Person, before: Real) -> bool:
+        """For longer than a stray measurement lasts."""
+        far = self._apart(before, person.place) > self._priors.moved
+        return far and self._apart(before, person.trail) > 2 * self._priors.lean
 
     def _tell(self, news: str, person: Person, **details: object) -> None:
         fields = self.label(person).fields()
