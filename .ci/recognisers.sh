@@ -16,8 +16,9 @@ fetch_test_tools() (
                 --copy_files tokenizer.json preprocessor_config.json &&
             mv partial whisper-tiny && rm -r converter || exit
     fi
-    if [[ ! -e wyoming/complete ]]; then
-        pip_into wyoming wyoming-faster-whisper==3.8.1 && touch wyoming/complete || exit
+    # faster-whisper opens audio with an option that PyAV 19 has dropped.
+    if [[ ! -e wyoming/av-18 ]]; then
+        pip_into wyoming wyoming-faster-whisper==3.8.1 'av>=18.1,<19' && touch wyoming/av-18 || exit
     fi
     if [[ ! -e node/complete ]]; then
         npm install --silent --prefix node zeromq@6 && touch node/complete || exit
