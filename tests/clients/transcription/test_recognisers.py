@@ -97,7 +97,7 @@ def test_whisper_hears_quiet_and_narrow_speech_and_invents_nothing(
         "transcribe", "--model", whisper_model, "--language", "en", "--format", "jsonl"
     )
     publisher.wait("utterance/")
-    (quiet, first), (narrow, second) = sentence(2, 0), sentence(0, 1)
+    (quiet, first), (narrow, second) = sentence(2, 1), sentence(0, 1)
     narrow = resample_poly(np.pad(narrow, RATE // 4), 1, 2)
     hiss = np.convolve(np.random.default_rng(0).standard_normal(3 * RATE), np.ones(8), "same")
     breath = hiss * np.sin(3 * np.arange(3 * RATE) / RATE) ** 4
