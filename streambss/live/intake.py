@@ -7,6 +7,7 @@ from streambss.dsp import Real
 from streambss.dsp.resample import Resampler
 from streambss.live.timing import STEP_MS
 from streambss.live.wiring import Wiring
+from streambss.tracking.snapshot import News
 
 
 class Intake:
@@ -16,6 +17,8 @@ class Intake:
         self.room = len(self._spell)  # the most samples that the next call may bring
         self._order, self.rotation = wiring.channels, 0
         self.health = Health(channels, wiring.microphones)
+        self.news: list[News] = []  # for the caller to take
+        self._faults: dict[int, str] = {}  # as last announced
         self.restart()
         # Silence that goes before the input, so that its blocks end where the engine's do.
         whole = rate % wiring.rate == 0
@@ -44,4 +47,14 @@ class Intake:
         if not self.room:
             self.health.judge(self._spell.T)
             self.room = len(self._spell)
+        if self.health.faults is not self._faults:
+            self._announce_faults()
         return self.resampler.process(self._cleaner.process(raw))
+
+    def _announce_faults(self) -> None:
+        before, self._faults = self._faults, self.health.faults
+        for channel in sorted(before.keys() ^ self._faults.keys()):
+            if fault := self._faults.get(channel):
+                self.news.append(("channel_fault", {"channel": channel, "fault": fault}))
+            else:
+                self.news.append(("channel_ok", {"channel": channel}))

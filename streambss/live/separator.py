@@ -91,7 +91,6 @@ class Separator:
         self._flushed = False
         self._given = 0  # input samples, lost ones included
         self._done = 0  # samples of the ring that the audio path has taken
-        self._faults: dict[int, str] = {}  # as last announced
         self._push_silence(self._intake.lead_in)
         _one_blas_thread()
 
@@ -136,8 +135,9 @@ class Separator:
             until_update = (compute - self._ring.end % compute) * self.input_rate // self.rate
             end = start + min(intake.room, until_update or 1)
             self._advance(intake.process(chunk[start:end]))
-            if intake.health.faults is not self._faults:
-                self._announce_faults()
+            while intake.news:
+                news, details = intake.news.pop(0)
+                self._out.tell(news, self._out.now, details)
             start = end
         self._given += len(chunk)
         return self._out.take()
@@ -240,17 +240,6 @@ class Separator:
 
     def _push_silence(self, samples: int) -> None:
         self._advance(np.zeros((len(self.wiring.channels), samples), np.float32))
-
-    def _announce_faults(self) -> None:
-        before, self._faults = self._faults, self.faults
-        for channel in sorted(before.keys() | self.faults.keys()):
-            details: dict[str, Any] = {"channel": channel}
-            if channel not in self.faults:
-                self._out.tell("channel_ok", self._out.now, details)
-            elif channel not in before:
-                self._out.tell(
-                    "channel_fault", self._out.now, details | {"fault": self.faults[channel]}
-                )
 
 
 @cache
