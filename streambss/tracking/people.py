@@ -21,7 +21,7 @@ class People:
         self.everyone: list[Person] = []
         self.next_speaker = 0
         self._priors, self._aperture, self._identity = priors, aperture, Identity(priors, aperture)
-        self._owners: dict[Track, Person] = {}
+        self.owners: dict[Track, Person] = {}
         self._contests: dict[tuple[Track, Track], float] = {}  # the elder's hits when both began
         self._visits: dict[Track, tuple[Person, float]] = {}  # a walker, and their hits at a home
 
@@ -39,15 +39,15 @@ class People:
 
     def advance(self, tracks: list[Track]) -> None:
         """By one slot."""
-        self._owners = {track: self._owners[track] for track in tracks if track in self._owners}
+        self.owners = {track: self.owners[track] for track in tracks if track in self.owners}
         for track in tracks:
-            if track not in self._owners and track.hits >= self._priors.heard_hits:
+            if track not in self.owners and track.hits >= self._priors.heard_hits:
                 self._adopt(track)
         self._part()
         self._hand_over()
         for person in self.everyone:
             person.wait(self._priors)
-        heard = [(track, person) for track, person in self._owners.items() if track.share]
+        heard = [(track, person) for track, person in self.owners.items() if track.share]
         for track, person in heard:
             self._hear(person, track)
         for person in dict.fromkeys(p for track, p in heard if track.hit > self._priors.least_hit):
@@ -56,7 +56,7 @@ class People:
 
     def forget(self, gone: list[Person]) -> None:
         self.everyone = [person for person in self.everyone if person not in gone]
-        self._owners = {track: p for track, p in self._owners.items() if p not in gone}
+        self.owners = {track: p for track, p in self.owners.items() if p not in gone}
         for person in self.everyone:
             person.company = {p: place for p, place in person.company.items() if p not in gone}
             person.rival = None if person.rival in gone else person.rival
@@ -68,27 +68,27 @@ class People:
         else:
             self.everyone.append(person := Person(track.place, track.place))
         person.proof += track.hits - track.hit
-        self._contests |= {(t, track): t.hits for t, p in self._owners.items() if p is person}
-        self._owners[track] = person
+        self._contests |= {(t, track): t.hits for t, p in self.owners.items() if p is person}
+        self.owners[track] = person
 
     def _part(self) -> None:
         """Nobody is in two places at once: two tracks that go on side by side are two people."""
         for (elder, younger), before in list(self._contests.items()):
-            person = self._owners.get(elder)
-            if person is None or person is not self._owners.get(younger):
+            person = self.owners.get(elder)
+            if person is None or person is not self.owners.get(younger):
                 del self._contests[elder, younger]
             elif min(elder.hits - before, younger.hits) > self._priors.rival_hits:
                 away = {t: self._aperture.apart(t.place, person.home) for t in (elder, younger)}
                 stays, goes = sorted(away, key=away.__getitem__)
                 person.place = stays.place
-                self._owners[goes] = Person(goes.place, goes.place, rival=person)
-                self.everyone.append(self._owners[goes])
+                self.owners[goes] = Person(goes.place, goes.place, rival=person)
+                self.everyone.append(self.owners[goes])
 
     def _hand_over(self) -> None:
         """A walker's track that comes to rest at someone's home has passed to that person, until
         it walks on."""
         priors, visits = self._priors, {}
-        for track, owner in self._owners.items():
+        for track, owner in self.owners.items():
             walker, hits = self._visits.get(track, (owner, 0.0))
             if walker not in self.everyone or self.roams(walker) < 0.5:
                 continue
@@ -97,9 +97,9 @@ class People:
             if min(away.values(), default=math.inf) < 2 * priors.lean:
                 visits[track] = walker, hits + track.hit
                 if hits > priors.guest_hits:
-                    self._owners[track] = min(away, key=away.__getitem__)
+                    self.owners[track] = min(away, key=away.__getitem__)
             elif owner is not walker:
-                self._owners[track], owner.place = walker, owner.home
+                self.owners[track], owner.place = walker, owner.home
         self._visits = visits
 
     def _hear(self, person: Person, track: Track) -> None:
@@ -149,9 +149,9 @@ class People:
             old.key, old.history[:] = new.key, 0
         if resettled:
             old.settle(new.home, new.hits)
-        old.place, old.silent_s, new.merged = new.place, 0.0, True
+        old.place, old.silent_s, new.merged = new.place, 0.0, old
         old.history += new.history
-        self._owners = {track: old if p is new else p for track, p in self._owners.items()}
+        self.owners = {track: old if p is new else p for track, p in self.owners.items()}
         self.forget([new])
 
     def _prune(self) -> None:

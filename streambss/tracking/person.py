@@ -38,7 +38,7 @@ class Person:
     velocity: Real = field(init=False)  # per slot
     direction: Direction = None, None
 
-    merged: bool = False  # into someone else
+    merged: "Person | None" = None  # who they turned out to be
     rival: "Person | None" = None  # from whom they were told apart, and so are not
     company: dict["Person", Real] = field(default_factory=dict)  # as seated when they last spoke
 
