@@ -21,6 +21,7 @@ def parser() -> argparse.ArgumentParser:
     add_method_options(parser)
     parser.add_argument("--geometry", action="store_true", help="give the microphones' positions")
     parser.add_argument("--wer", action="store_true", help="also run the recogniser")
+    parser.add_argument("--der", action="store_true", help="also score who spoke when")
     parser.add_argument("--each", action="store_true", help="also print a line per scene")
     return parser
 

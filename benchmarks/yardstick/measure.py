@@ -38,7 +38,11 @@ def _beyond_audio(scene: Scene, separated: Separated, options: argparse.Namespac
     if options.wer:
         from benchmarks.yardstick.lifelike.transcript import score_transcript, transcribe
 
-        scores |= score_transcript(scene, transcribe(scene.mix, options.speakers))
+        scores |= score_transcript(scene, transcribe(scene.mix, options.method, options.speakers))
+    if options.der:
+        from benchmarks.yardstick.lifelike.diarization import score_turns
+
+        scores |= score_turns(scene, separated.rttm)
     return scores
 
 

@@ -12,6 +12,7 @@ from benchmarks.yardstick.score import read_streams
 from streambss.batch import runner
 from streambss.batch.bootstrap import Bootstrap
 from streambss.batch.method import Job
+from streambss.batch.results.rttm import RTTM
 from streambss.cli.options import separation
 from streambss.config import load_config
 
@@ -21,6 +22,7 @@ class Separated:
     streams: np.ndarray  # (streams, samples)
     result: dict  # result.json
     directions: list[dict] | None  # the lines of directions.jsonl, if it was written
+    rttm: str
 
     @property
     def speaker_ids(self) -> set[int]:
@@ -53,4 +55,4 @@ def separate(recording: Path, options: argparse.Namespace, **array: object) -> S
         )
         result, file = runner.run(job), job.folder / "directions.jsonl"
         rows = list(map(json.loads, file.read_text().splitlines())) if file.exists() else None
-        return Separated(read_streams(job.folder), result, rows)
+        return Separated(read_streams(job.folder), result, rows, (job.folder / RTTM).read_text())

@@ -1,6 +1,6 @@
 import logging
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -14,8 +14,8 @@ from streambss.cli.subscription import subscription
 from streambss.errors import InputError
 
 if TYPE_CHECKING:
+    from streambss.batch.method import Job
     from streambss.clients.transcription.recogniser import Recogniser
-    from streambss.wire import Utterance
 
 
 def command(
@@ -44,6 +44,10 @@ def command(
     input: Annotated[
         Path | None, Option(metavar="FILE", help="Separate this recording; needs no daemon.")
     ] = None,
+    method: Annotated[
+        Literal["auto", "live"] | None,
+        Option(help="With --input: auto unless told, or live as the daemon would."),
+    ] = None,
     raw: Raw = None,
     config: ConfigFile = None,
     preset: Preset = None,
@@ -56,19 +60,22 @@ def command(
 
     if input and (connect or key):
         raise InputError("--input needs no daemon; leave out --connect and --key")
-    if not input and (raw or config or preset or speakers is not None):
+    if not input and (method or raw or config or preset or speakers is not None):
         raise InputError(
-            "--raw, --config, --preset and --speakers are for --input; live, give them to `run`"
+            "--method, --raw, --config, --preset and --speakers are for --input; "
+            "live, the daemon separates"
         )
     if not (0 < queue_s < float("inf") and retry_s >= 0):
         raise InputError("--queue-s or --retry-s is out of range; give a positive time")
     with ExitStack() as stack:
         overrides = {"preset": preset, "separation.speakers": speakers}
-        utterances = input and _separate(stack, input, raw, config, overrides)
+        job = input and _job(input, method or "auto", raw, config, overrides)
         transcriber = Transcriber(_recogniser(model, wyoming, language), retry_s=retry_s)
-        if utterances:
+        if job:
+            from streambss.batch.utterances import utterances
+
             start_logging(logging.INFO)
-            lines = transcriber.all_of(utterances)
+            lines = transcriber.all_of(stack.enter_context(utterances(job, lambda _: None)))
         else:
             subscriber = stack.enter_context(subscription(connect, key, [Utterance]))
             lines = stack.enter_context(closing(transcriber.live(subscriber, queue_s=queue_s)))
@@ -90,25 +97,14 @@ def _recogniser(model: str | None, uri: str | None, language: str | None) -> "Re
     return Whisper(model or "base", language)
 
 
-def _separate(
-    stack: ExitStack,
-    path: Path,
-    raw: str | None,
-    config: Path | None,
-    overrides: Mapping[str, object],
-) -> "Iterator[Utterance]":
-    """Refuses a bad file at once, before a model is loaded; separates only as it is iterated."""
-    from streambss.audio.files import open_recording
+def _job(
+    path: Path, method: str, raw: str | None, config: Path | None, overrides: Mapping[str, object]
+) -> "Job":
+    """Refuses a bad file at once, before a model is loaded."""
+    from streambss.batch.method import Job
+    from streambss.batch.runner import check
     from streambss.config import load_config
-    from streambss.live.separator import Separator
 
-    options = load_config(config, overrides).engine_options()
-    recording = stack.enter_context(open_recording([path], raw))
-    separator = Separator(recording.channels, recording.rate, utterances=True, **options)
-
-    def utterances() -> "Iterator[Utterance]":
-        for chunk in recording.chunks(recording.rate):
-            yield from separator.process(chunk).utterances
-        yield from separator.flush().utterances
-
-    return utterances()
+    job = Job((path,), Path(), load_config(config, overrides), method, raw=raw, overwrite=True)
+    check(job)
+    return job

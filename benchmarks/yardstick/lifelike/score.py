@@ -23,6 +23,7 @@ RATIOS = {  # a figure's scale, numerator and denominator
     "ghost_pct": (100, "ghosts", "reported"),
     "wer_pct": (100, "named_errors", "words"),
     "wer_unnamed_pct": (100, "unnamed_errors", "words"),
+    "der_pct": (100, "misattributed", "attributed"),
 }
 
 

@@ -16,9 +16,9 @@ COLLAR_S = 5
 NOTHING = {"speaker": 0, "text": "", "start_s": 0, "end_s": 1}  # meeteval needs one segment
 
 
-def transcribe(recording: Path, speakers: int | None) -> list[dict]:
+def transcribe(recording: Path, method: str, speakers: int | None) -> list[dict]:
     command = [sys.executable, "-m", "streambss", "transcribe", "--input", str(recording)]
-    command += ["--format", "jsonl", "--language", "en", "--model", MODEL]
+    command += ["--method", method, "--format", "jsonl", "--language", "en", "--model", MODEL]
     command += ["--speakers", str(speakers)] if speakers else []
     return [json.loads(line) for line in subprocess.check_output(command).splitlines()]
 
