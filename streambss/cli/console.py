@@ -44,6 +44,7 @@ def progress_bar(name: str, total: float | None) -> Iterator[Callable[[float], N
         console=console,
         transient=True,
         refresh_per_second=4,
+        redirect_stdout=sys.stdout.isatty(),  # else what is meant for a file would be lost
         disable=not console.is_terminal,
     ) as progress:
         yield partial(progress.advance, progress.add_task(printable(name), total=total))

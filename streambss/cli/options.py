@@ -56,6 +56,10 @@ Raw = Annotated[
         help="The input is raw PCM, such as s16le:16000:6. Name standard input as '-'.",
     ),
 ]
+Mics = Annotated[
+    bool, Option("--mics", help="A file per microphone: of one recording or, in folders, of many.")
+]
+ListFile = Annotated[Path | None, Option("--list", metavar="FILE", help="More inputs, one a line.")]
 
 
 def capture(

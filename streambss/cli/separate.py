@@ -1,5 +1,4 @@
 import logging
-import os
 import signal
 import sys
 from contextlib import closing
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from streambss.cli import options
+from streambss.cli.recordings import ALONE, recordings
 from streambss.errors import InputError, printable
 
 if TYPE_CHECKING:
@@ -53,14 +53,9 @@ def command(
         bool, Option("--refined", help="With live: filter each utterance again after it ended.")
     ] = False,
     latency_ms: options.LatencyMs = None,
-    mics: Annotated[
-        bool,
-        Option("--mics", help="A file per microphone: of one recording or, in folders, of many."),
-    ] = False,
+    mics: options.Mics = False,
     raw: options.Raw = None,
-    list_file: Annotated[
-        Path | None, Option("--list", metavar="FILE", help="More inputs, one a line.")
-    ] = None,
+    list_file: options.ListFile = None,
     jobs: Annotated[
         int | None,
         Option(
@@ -92,8 +87,6 @@ def command(
         raise InputError(f"--jobs is {jobs}; give 1 to 1024")
 
     from streambss.batch.bootstrap import Bootstrap
-    from streambss.batch.corpus.inputs import corpus, listed
-    from streambss.batch.corpus.microphones import in_natural_order
     from streambss.batch.method import Job
     from streambss.batch.runner import check_options
 
@@ -107,17 +100,15 @@ def command(
         plot=plot,
         bootstrap=Bootstrap(bootstrap, seed, jobs),
     )
-    paths = [*(inputs or []), *(listed(list_file) if list_file else [])]
-    check_options(new_job(tuple(paths), output))
+    check_options(new_job((), output))
     start_logging(logging.WARNING)
     exit_on(signal.SIGTERM, signal.SIGHUP, code=1)
-    if any(map(os.path.isdir, paths)) or (not mics and (list_file or len(paths) > 1)):
-        found = corpus(paths, raw=bool(raw), mics=mics)
-        _mention(found.passed_over)
-        each = [new_job(files, output / name) for files, name in found.recordings.items()]
+    found = recordings(inputs or [], list_file, mics=mics, raw=bool(raw), out=sys.stdout)
+    each = [new_job(files, output / name) for files, name in found.items()]
+    if ALONE not in found.values():
         _many(each, jobs, scheduler)
         return
-    whole = new_job(tuple(in_natural_order(paths)), output)
+    [whole] = each
     if scheduler and bootstrap:  # the cluster shares this one recording's fits
         _one(replace(whole, bootstrap=replace(whole.bootstrap, scheduler=scheduler)))
     elif scheduler:
@@ -163,13 +154,6 @@ def _many(jobs: list["Job"], processes: int | None, scheduler: str | None) -> No
         f"{len(codes)} skipped"
     )
     raise Exit(min(codes, default=0))
-
-
-def _mention(passed_over: dict[Path, str]) -> None:
-    if count := len(passed_over):
-        print(f"passing over {count} file{'s' * (count != 1)}:")
-    for path, reason in passed_over.items():
-        print(f"  {printable(path)}: {reason}")
 
 
 def _report(job: "Job", result: dict[str, Any]) -> None:

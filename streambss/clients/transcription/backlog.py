@@ -1,15 +1,15 @@
 """The bounded queue between live speech and a recogniser that may be slower."""
 
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-
-import numpy as np
+from math import inf
 
 from streambss.clients.transcription.clip import Clip
+from streambss.clients.transcription.window import windows
 
-BEHIND = 4  # with this many clips waiting, each talker's are joined
-WINDOW_S = 28.0  # Whisper's encoder costs the same for anything up to 30 s
+BEHIND = 4  # with this many clips waiting, each talker's are heard together
+IDLE_S = 0.5
 
 
 class Backlog:
@@ -21,17 +21,26 @@ class Backlog:
         self.ended = False  # the source; clips may still wait
         self._limit_s, self._on_drop = limit_s, on_drop
         self._clips: list[Clip] = []
+        self._offset_s = 0.0  # of the clips' timeline from the monotonic clock
         self._changed = threading.Condition()
         self._error: Exception | None = None
         self._thread = threading.Thread(target=self._fill, args=[source], daemon=True)
         self._thread.start()
 
-    def __iter__(self) -> Iterator[Clip]:
-        """Oldest first. An error of the source is raised after the last clip."""
-        while clip := self._take():
-            yield clip
+    def __iter__(self) -> Iterator[list[Clip]]:
+        """A window at a time, oldest first, and an empty one now and then while nobody speaks.
+        An error of the source is raised after the last clip."""
+        while (window := self._take()) is not None:
+            yield window
         if self._error:
             raise self._error
+
+    def taken_until_s(self, latest_s: float | None) -> float:
+        """The earliest start of the clips that wait and, if each arrives within `latest_s` of its
+        start, of those that are yet to come."""
+        with self._changed:
+            coming_s = inf if latest_s is None else time.monotonic() + self._offset_s - latest_s
+            return min([coming_s, *(clip.line.start_s for clip in self._clips)])
 
     def close(self) -> None:
         """Wait for the source to end, and drop what is left."""
@@ -52,33 +61,22 @@ class Backlog:
     def _put(self, clip: Clip) -> None:
         with self._changed:
             self._clips.append(clip)
+            self._offset_s = clip.line.end_s - time.monotonic()
             while len(self._clips) > 1 and sum(c.seconds for c in self._clips) > self._limit_s:
                 self._on_drop(self._clips.pop(0))
             self._changed.notify()
 
-    def _take(self) -> Clip | None:
+    def _take(self) -> list[Clip] | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._clips or self.ended)
+            self._changed.wait_for(lambda: self._clips or self.ended, IDLE_S)
             if not self._clips:
-                return None
-            behind, clip = len(self._clips) >= BEHIND, self._clips.pop(0)
-            for later in [c for c in self._clips if behind and _talker(c) == _talker(clip)]:
-                if clip.seconds + later.seconds > WINDOW_S:
-                    break
-                self._clips.remove(later)
-                clip = _join(clip, later)
-            return clip
+                return None if self.ended else []
+            waiting = self._clips if len(self._clips) >= BEHIND else self._clips[:1]
+            window = next(windows(c for c in waiting if _talker(c) == _talker(waiting[0])))
+            self._clips = [clip for clip in self._clips if clip not in window]
+            return window
 
 
 def _talker(clip: Clip) -> object:
     """Equal only for clips that are known to be one person's."""
-    return clip if clip.line.speaker is None else clip.line.speaker
-
-
-def _join(first: Clip, second: Clip) -> Clip:
-    return replace(
-        first,
-        line=replace(first.line, end_s=second.line.end_s),
-        samples=np.concatenate([first.samples, second.samples]),
-        utterances=first.utterances + second.utterances,
-    )
+    return clip if clip.line.speaker is None else (clip.line.speaker, clip.rate)

@@ -22,12 +22,9 @@ class Line:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Clip:
-    """One utterance, or several of one talker joined."""
-
     line: Line  # with no text yet
     samples: NDArray[np.float32]
     rate: int
-    utterances: int = 1
 
     @property
     def seconds(self) -> float:

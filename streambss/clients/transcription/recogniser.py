@@ -1,14 +1,17 @@
 """What a speech recogniser must do."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
+from streambss.clients.transcription.clip import Clip, Line
 from streambss.errors import StreambssError
 
-# Mono samples and their rate in, words out.
-Recogniser = Callable[[NDArray[np.float32], int], str]
+
+class Recogniser(Protocol):
+    times_words: bool  # if so, clips that are heard together still make a line each
+
+    def __call__(self, clips: Sequence[Clip]) -> list[Line]:
+        """Of one talker's clips, in order, that fit one window."""
 
 
 class Unavailable(StreambssError):

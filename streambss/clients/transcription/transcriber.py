@@ -1,19 +1,21 @@
-"""Drives a recogniser: retries, counts what is dropped, and keeps each sentence to one talker."""
+"""Drives a recogniser: retries, counts what is dropped, and puts the lines in order."""
 
+import heapq
 import logging
 import re
 import time
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
-from difflib import SequenceMatcher
+from operator import attrgetter
 
 import numpy as np
 
 from streambss.clients.subscriber import Subscriber
 from streambss.clients.transcription.backlog import Backlog
 from streambss.clients.transcription.clip import Clip, Line, clips
+from streambss.clients.transcription.order import LATEST_S, Order
 from streambss.clients.transcription.recogniser import Recogniser, Unavailable
+from streambss.clients.transcription.window import windows
 from streambss.wire import Event, Message
 
 log = logging.getLogger(__name__)
@@ -21,56 +23,79 @@ log = logging.getLogger(__name__)
 PEAK = 0.5  # arrays are often 30 dB quieter than recognisers expect
 SILENT = 1e-6  # a peak under this is not worth amplifying
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 4.0
-# A line is another talker's leak if it lies within theirs in time and repeats this much of it.
-LEAK_SHARE, LEAK_WORDS, LEAK_SLACK_S = 0.8, 4, 1.0
 
 
 class Transcriber:
     def __init__(self, recognise: Recogniser, *, retry_s: float) -> None:
         self.dropped = 0  # utterances
         self._recognise, self._retry_s = recognise, retry_s
-        self._recent: deque[Line] = deque(maxlen=16)
+
+    def of_talkers(
+        self, talkers: Iterable[Iterable[Message]], advance: Callable[[float], None]
+    ) -> Iterator[Line]:
+        """In order of time, from each talker's utterances, telling `advance` of the seconds heard.
+        Raises `Unavailable` rather than drop anything."""
+
+        def lines(own: Iterator[Clip]) -> Iterator[Line]:
+            for window in windows(own) if self._recognise.times_words else ([c] for c in own):
+                heard = self._lines(window)
+                advance(sum(clip.seconds for clip in window))
+                yield from heard
+
+        return heapq.merge(*(lines(clips(own)) for own in talkers), key=attrgetter("start_s"))
 
     def all_of(self, messages: Iterable[Message]) -> Iterator[Line]:
-        """For a source that can wait. Raises `Unavailable` rather than drop anything."""
+        """The lines of `live` in order of time, from a source that can wait. Raises `Unavailable`
+        rather than drop anything."""
+        order = Order()
         for clip in clips(messages):
-            yield from self._lines(clip)
+            order.hold(self._lines([clip]))
+            yield from order.release(clip.line.end_s - LATEST_S)
+        yield from order.release()
 
-    def live(self, subscriber: Subscriber, *, queue_s: float) -> Generator[Line, None, None]:
-        """For a source that cannot. Close the iterator before the subscriber."""
+    def live(
+        self, subscriber: Subscriber, *, queue_s: float, in_order: bool = False
+    ) -> Generator[Line, None, None]:
+        """For a source that cannot wait. With `in_order`, a line waits for any utterance that may
+        have begun before it. Close the iterator before the subscriber."""
+        order, latest_s = Order(), LATEST_S if in_order else None
         backlog = Backlog(
             clips(self._noting_losses(subscriber)),
             queue_s,
-            lambda clip: self._drop(clip.utterances, "the recogniser did not get to it"),
+            lambda _: self._drop(1, "the recogniser did not get to it"),
         )
         try:
-            for clip in backlog:
+            for window in backlog:
                 try:
-                    yield from self._lines(clip)
+                    order.hold(self._lines(window))
                 except Unavailable:
-                    self._drop(clip.utterances, "the recogniser kept failing")
+                    self._drop(len(window), "the recogniser kept failing")
                     if backlog.ended:
                         raise
+                yield from order.release(backlog.taken_until_s(latest_s))
+        except (Exception, KeyboardInterrupt):
+            yield from order.release()
+            raise
+        else:
+            yield from order.release()
         finally:
             subscriber.stop()
             backlog.close()
 
-    def _lines(self, clip: Clip) -> Iterator[Line]:
-        # Control characters could steer a terminal, and line breaks forge a subtitle.
-        words = re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", self._hear(clip)).split()
-        line = replace(clip.line, text=" ".join(words))
-        if words and not any(_is_leak(line, earlier) for earlier in self._recent):
-            self._recent.append(line)
-            yield line
+    def _lines(self, window: list[Clip]) -> list[Line]:
+        loud = [
+            replace(clip, samples=clip.samples * np.float32(PEAK / peak))
+            for clip in window
+            if (peak := np.abs(clip.samples).max(initial=0)) >= SILENT
+        ]
+        heard = self._hear(loud) if loud else []
+        return [replace(line, text=text) for line in heard if (text := _one_line(line.text))]
 
-    def _hear(self, clip: Clip) -> str:
-        peak = float(np.abs(clip.samples).max(initial=0))
-        if peak < SILENT:
-            return ""
+    def _hear(self, window: list[Clip]) -> list[Line]:
         deadline, pause_s = time.monotonic() + self._retry_s, FIRST_RETRY_S
         while True:
             try:
-                return self._recognise(clip.samples * np.float32(PEAK / peak), clip.rate)
+                return self._recognise(window)
             except Unavailable as error:
                 if time.monotonic() >= deadline:
                     raise Unavailable(f"{error}; check the server and its address") from None
@@ -91,13 +116,6 @@ class Transcriber:
         log.warning("dropped speech: %s (utterances dropped so far: %d)", cause, self.dropped)
 
 
-def _is_leak(line: Line, earlier: Line) -> bool:
-    within = (
-        earlier.start_s - LEAK_SLACK_S <= line.start_s < earlier.end_s
-        and line.end_s <= earlier.end_s + LEAK_SLACK_S
-    )
-    if not within or line.stream == earlier.stream:
-        return False
-    words, theirs = (re.findall(r"\w+", each.text.casefold()) for each in (line, earlier))
-    shared = sum(block.size for block in SequenceMatcher(None, words, theirs).get_matching_blocks())
-    return shared >= max(LEAK_WORDS, LEAK_SHARE * len(words))
+def _one_line(text: str) -> str:
+    """Control characters could steer a terminal, and line breaks forge a subtitle."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())

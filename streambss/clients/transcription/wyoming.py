@@ -1,6 +1,8 @@
 """A speech-to-text server that speaks the Wyoming protocol."""
 
 import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +11,9 @@ from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncClient
 from wyoming.error import Error
 
+from streambss.clients.transcription.clip import Clip, Line
 from streambss.clients.transcription.recogniser import Unavailable
+from streambss.clients.transcription.window import joined
 from streambss.errors import InputError
 from streambss.wire import to_pcm
 
@@ -19,6 +23,8 @@ CHUNK = 4096  # samples
 
 class Wyoming:
     """Connects anew for each utterance, since servers hang up after a transcript."""
+
+    times_words = False
 
     def __init__(self, uri: str, language: str | None = None) -> None:
         self._uri, self._language = uri, language
@@ -30,9 +36,10 @@ class Wyoming:
         except ValueError:
             raise refusal from None
 
-    def __call__(self, samples: NDArray[np.float32], rate: int) -> str:
+    def __call__(self, clips: Sequence[Clip]) -> list[Line]:
         try:
-            return asyncio.run(self._ask(samples, rate))
+            text = asyncio.run(self._ask(joined(clips)[0], clips[0].rate))
+            return [replace(clips[0].line, end_s=clips[-1].line.end_s, text=text)]
         except TimeoutError:
             cause = "it does not answer"
         except (OSError, EOFError) as error:

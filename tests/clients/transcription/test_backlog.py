@@ -16,18 +16,18 @@ def filled(turns, limit_s=100):
     dropped = []
     backlog = Backlog(clips(said), limit_s, dropped.append)
     wait_for(lambda: backlog.ended)
-    return [(c.line.start_s, c.line.end_s, c.seconds) for c in backlog], dropped
+    return [[clip.line.start_s for clip in window] for window in backlog], dropped
 
 
 def test_beyond_its_limit_the_oldest_go():
     kept, dropped = filled([(0, 4), (1, 4), (0, 4), (1, 4)], limit_s=9)
     assert [clip.line.start_s for clip in dropped] == [0, 100]
-    assert kept == [(200, 204, 4), (300, 304, 4)]
+    assert kept == [[200], [300]]
 
 
 def test_far_behind_it_joins_a_talker_s_utterances_up_to_one_window():
     kept, _ = filled([(0, 10), (1, 1), (0, 10), (0, 10), (0, 1)])
-    assert kept == [(0, 210, 20), (100, 101, 1), (300, 310, 10), (400, 401, 1)]
+    assert kept == [[0, 200], [100], [300], [400]]
 
 
 def test_unknown_talkers_are_never_joined():
@@ -40,6 +40,6 @@ def test_an_error_of_the_source_comes_after_its_clips():
         raise OSError
 
     backlog = iter(Backlog(source(), 10, print))
-    assert next(backlog).line.start_s == 0
+    assert next(filter(None, backlog))[0].line.start_s == 0
     with pytest.raises(OSError):
-        next(backlog)
+        list(backlog)

@@ -2,9 +2,7 @@
 
 import json
 import os
-import re
 import socket
-from difflib import SequenceMatcher
 
 import numpy as np
 import pytest
@@ -14,18 +12,8 @@ from scipy.signal import resample_poly
 from streambss import InputError
 from streambss.demo import room
 from tests.clients.support import RATE, finish, utterance
+from tests.clients.transcription.support import likeness, sentence
 from tests.support import STREAMBSS, streambss, wait_for
-
-
-def likeness(said, heard):
-    """1 for the same words; lower for missing, wrong and repeated ones alike."""
-    words = (re.findall(r"\w+", text.lower()) for text in (said, heard))
-    return SequenceMatcher(None, *words, autojunk=False).ratio()
-
-
-def sentence(talker, number):
-    start, stop, text = room.sentences(talker)[number]
-    return room.speech(3)[talker, start:stop], text
 
 
 @pytest.fixture

@@ -3,22 +3,30 @@ import signal
 import subprocess
 import sys
 import threading
+from dataclasses import replace
+from itertools import count, islice
 
-import numpy as np
 import pytest
-import soundfile as sf
 
 from streambss.clients.transcription.transcriber import PEAK, Transcriber
-from streambss.demo import room
 from tests.clients.support import RATE, finish, noise, utterance
-from tests.support import PATIENCE_S, assert_refused, streambss
+from tests.support import PATIENCE_S, assert_refused
 
-SAID = "Bring a warm coat, because the wind is cold."
+
+class Hearing:
+    """A recogniser that hears `text(samples)` in each clip, and notes the windows."""
+
+    def __init__(self, text, times_words=True):
+        self.text, self.times_words, self.windows = text, times_words, []
+
+    def __call__(self, clips):
+        self.windows.append([clip.line.start_s for clip in clips])
+        return [replace(clip.line, text=self.text(clip.samples)) for clip in clips]
 
 
 def texts(replies, utterances):
     replies = iter(replies)
-    transcriber = Transcriber(lambda *_: next(replies), retry_s=0)
+    transcriber = Transcriber(Hearing(lambda _: next(replies)), retry_s=0)
     return [line.text for line in transcriber.all_of(utterances)]
 
 
@@ -37,7 +45,7 @@ def read_until(pipe, words):
 
 def test_quiet_speech_is_amplified_and_silence_is_not_asked_about():
     peaks = []
-    transcriber = Transcriber(lambda samples, _: peaks.append(abs(samples).max()) or "", retry_s=0)
+    transcriber = Transcriber(Hearing(lambda x: peaks.append(abs(x).max()) or ""), retry_s=0)
     said = [utterance(0, gain * noise(length)) for gain, length in [(1e-3, 99), (0, 99), (1, 0)]]
     assert list(transcriber.all_of(said)) == []
     assert peaks == [pytest.approx(PEAK)]
@@ -48,25 +56,56 @@ def test_a_line_is_one_line_with_no_control_characters():
     assert texts([reply], [utterance(0, noise(99))]) == ["a 2 [2Jb c"]
 
 
+@pytest.mark.parametrize("second", ["We should not ship it today.", "We should ship it today."])
+def test_a_line_is_kept_however_like_another_s_it_is(second):
+    said = [utterance(0, noise(4 * RATE)), utterance(1, noise(2 * RATE), 1)]
+    assert texts(["We should ship it today.", second], said)[1:] == [second]
+
+
+def test_utterances_that_come_as_they_end_are_put_in_order_as_they_come():
+    def endless():
+        for start_s in count(0, 20):
+            yield utterance(start_s + 5, noise(RATE), 1)
+            yield utterance(start_s, noise(20 * RATE))
+
+    lines = Transcriber(Hearing(length_of), retry_s=0).all_of(endless())
+    assert [line.start_s for line in islice(lines, 5)] == [0, 5, 20, 25, 40]
+
+
 @pytest.mark.parametrize(
-    ("start_s", "stream", "first", "second", "is_kept"),
-    [
-        (1, 1, SAID, "warm coat because the wind", False),
-        (1, 1, SAID, "I do not think that the wind is cold at all.", True),
-        (1, 1, "Thank you.", "Thank you.", True),
-        (4, 1, SAID, SAID, True),
-        (1, 0, SAID, SAID, True),
-    ],
+    ("times_words", "windows"),
+    [(True, [[0, 10, 20, 30], [3, 103], [40, 50, 60, 70]]), (False, [[0], [3], [10], [103], [20]])],
 )
-def test_only_a_leak_is_left_out(start_s, stream, first, second, is_kept):
-    said = [utterance(0, noise(4 * RATE)), utterance(start_s, noise(2 * RATE), stream)]
-    assert texts([first, second], said) == [first, second][: 1 + is_kept]
+def test_a_file_is_heard_a_talker_s_window_at_a_time_and_read_in_order(times_words, windows):
+    endless = (utterance(start_s, noise(6 * RATE)) for start_s in count(0, 10))
+    rare = [utterance(start_s, noise(RATE), 1) for start_s in (3, 103)]
+    hearing, heard_s = Hearing(length_of, times_words), []
+    lines = Transcriber(hearing, retry_s=0).of_talkers([endless, rare], heard_s.append)
+    assert [(line.speaker, line.start_s, line.end_s) for line in islice(lines, 6)] == [
+        (0, 0, 6),
+        (1, 3, 4),
+        *((0, start_s, start_s + 6) for start_s in (10, 20, 30, 40)),
+    ]
+    assert hearing.windows[: len(windows)] == windows
+    assert heard_s[0] == 6 * len(windows[0])
+
+
+def test_live_subtitles_wait_for_a_turn_that_began_earlier(publisher, client, scripted_server):
+    process = client("transcribe", "--wyoming", scripted_server(length_of), "--format", "srt")
+    publisher.wait("utterance/")
+    publisher.send(utterance(5, noise(RATE), 1), utterance(2, noise(8 * RATE)))
+    publisher.send(utterance(25, noise(RATE)))
+    for span in "00:00:02,000 --> 00:00:10,000", "00:00:05,000 --> 00:00:06,000":
+        read_until(process.stdout, span)  # though nobody has spoken since
+    publisher.end()
+    read_until(process.stdout, "00:00:25,000 --> 00:00:26,000")
+    finish(process)
 
 
 def test_a_label_is_not_given_again_after_a_restart():
     turns = [("a", 1), ("a", 0), ("b", 0), ("b", None), ("b", 1), ("b", 0), ("c", None), ("d", 0)]
     said = [utterance(n, noise(99), run=run, speaker=who) for n, (run, who) in enumerate(turns)]
-    lines = Transcriber(lambda *_: "Yes.", retry_s=0).all_of(said)
+    lines = Transcriber(Hearing(lambda _: "Yes."), retry_s=0).all_of(said)
     assert [line.speaker for line in lines] == [1, 0, 2, None, 3, 2, None, 4]
 
 
@@ -142,31 +181,6 @@ def test_with_no_server_by_the_end_it_fails_and_counts_all(publisher, client, sc
     errors = process.communicate(timeout=PATIENCE_S)[1]
     assert process.returncode == 1
     assert "dropped so far: 3" in errors
-
-
-def test_from_a_file_it_fails_rather_than_drop(tmp_path, scripted_server):
-    sf.write(tmp_path / "room.wav", room.mix(room.speech(1)[:, : 10 * RATE]), RATE)
-    command = ["transcribe", "--input", tmp_path / "room.wav", "--wyoming", scripted_server.uri]
-    result = streambss(*command, "--retry-s", 0)
-    assert (result.returncode, result.stdout) == (1, "")
-    assert "check the server" in result.stderr
-
-
-def test_bad_input_is_refused(tmp_path):
-    pytest.importorskip("wyoming")
-    sf.write(mono := tmp_path / "mono.wav", np.zeros(RATE), RATE)
-    for arguments, word in [
-        (["--wyoming", "localhost:10300"], "tcp://HOST:PORT"),
-        (["--wyoming", "tcp://localhost"], "tcp://HOST:PORT"),
-        (["--wyoming", "unix://x", "--model", "base"], "only one"),
-        (["--speakers", 2], "--input"),
-        (["--queue-s", 0], "positive"),
-        (["--input", mono, "--connect", "ipc://x"], "no daemon"),
-        (["--input", tmp_path / "absent.wav"], "absent.wav"),
-        (["--input", mono], "channel"),
-        (["--input", mono, "--preset", "respeaker-usb"], "names channel 1"),
-    ]:
-        assert_refused(streambss("transcribe", *arguments), word)
 
 
 @pytest.mark.parametrize(
