@@ -9,6 +9,7 @@ from streambss.dsp import TINY, Real
 from streambss.dsp.kernel import kernel
 from streambss.live.gate import Gate
 from streambss.live.layout import RESTING, Layout
+from streambss.live.selector import Selector
 from streambss.live.timing import Timing
 from streambss.live.update import Flags, Update
 
@@ -86,6 +87,7 @@ class Stage(Protocol):
 class AudioPath:
     def __init__(self, ring: Ring, mics: int, timing: Timing, layout: Layout, stage: Stage) -> None:
         self._ring, self._mics, self._peak = ring.samples, mics, np.zeros(1, np.float32)
+        self._selector = Selector(ring, mics, timing)
         self._timing, self._layout, self._stage = timing, layout, stage
         self._gate = Gate(layout, timing.rate, timing.block, timing.warning)
         self._waiting = np.zeros(
@@ -113,6 +115,7 @@ class AudioPath:
         its own talker and the residual on it, (blocks, 2, streams)."""
         timing = self._timing
         blocks = self._stage.process(start - timing.wait, end - timing.wait)
+        self._selector.select(self._layout, start - timing.wait, blocks)
         speech = self._gate.decide(blocks)
         self._gated.append(speech > 0)
         if timing.warning:

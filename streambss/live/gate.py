@@ -21,7 +21,8 @@ Rules = tuple[NDArray[np.int64], Real, Real, Real, Real, Real, float, float]
 FRAME_MS = 16
 BAND_EDGES_HZ = 125, 375, 625, 940, 1375, 2000, 2800, 3900, 5400, 7200
 ABOVE_FLOOR = 6.0
-FIRST_LEAKS = 0.6, 0.6  # of a talker into another's signal, and into the residual, until measured
+FIRST_LEAK = 0.6  # of a talker into the other signals, until it is measured
+BLEED = 2.0  # or, between talkers' own microphones, this many times what the direct sound gives
 LEAKS, LEAK_RISE, LEAK_FALL = (0.02, 3.0), 2.5, 0.6  # its range, and its nepers a second
 MARGINS = 2.0, 0.5  # on the leaks: to open a stream, and to keep it open within a turn
 STRANGER_LEAK = 1.0  # of someone unknown into a talker's signal, against the residual
@@ -215,8 +216,9 @@ class Gate:
             self._roles[k], self._softness[k] = outlet.role, outlet.softness
             if (k, outlet.key) not in known:
                 self._levels.copy(*(slice(n * bands, (n + 1) * bands) for n in (residual, k)))
-                self._leak[k, :residual] = self._leak[:residual, k] = FIRST_LEAKS[0]
-                self._leak[residual, k], self._leak[k, k] = FIRST_LEAKS[1], 0
+                leak = np.clip(BLEED * 10 ** (-outlet.isolation / 10), LEAKS[0], FIRST_LEAK)
+                self._leak[k, :residual] = self._leak[:residual, k] = leak
+                self._leak[residual, k], self._leak[k, k] = FIRST_LEAK, 0
                 self._clarity[k] = self._clarity[residual]
                 if k == before.spare:  # whoever was on the residual has a filter of their own now
                     self._left[k], self._left[residual] = self._left[residual], 0

@@ -14,6 +14,7 @@ class Outlet:
     role: int = PAUSING
     hedge: float = 0.0  # how much of the rest of the microphone is added while it is unproven
     softness: float = 0.0  # how far the gate turns down what it leaves between syllables
+    isolation: float = 0.0  # in dB: by which their own microphone hears them better than the rest
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,16 @@ class Layout:
     echo: bool
     outlets: tuple[Outlet, ...] = ()
     spare: int | None = 0
+    microphones: tuple[int, ...] = ()  # in use
 
     @property
     def signals(self) -> int:
         return self.streams + self.echo + 2
+
+    @property
+    def empty(self) -> bool:
+        """Whether the residual is just the first of several microphones, as nobody is known."""
+        return not self.outlets and not self.echo and len(self.microphones) > 1
 
     def alone(self, stream: int | None) -> bool:
         """Whether the talkers of all other streams rest."""

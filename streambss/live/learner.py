@@ -5,7 +5,7 @@ from enum import Enum, auto
 from streambss.audio.ring import Ring
 from streambss.live import state
 from streambss.live.front import Front
-from streambss.live.layout import Layout, Outlet
+from streambss.live.layout import Layout
 from streambss.live.linear.backend import Linear
 from streambss.live.masks.backend import Masks
 from streambss.live.rotation import OrderCheck
@@ -153,11 +153,11 @@ class Learner:
             return Layout(*shape)
         talking = {source for source in backend.sources if not source.resting}
         outlets = tuple(
-            Outlet(s.stream, s.talker.key, s.role, s.hedge(talking <= {s}), backend.softness(s))
+            s.outlet(s.stream, talking <= {s}, backend.softness(s))
             for s in backend.sources
             if s.stream is not None
         )
-        return Layout(*shape, outlets, self.snapshot.spare)
+        return Layout(*shape, outlets, self.snapshot.spare, (*self._model.front.microphones,))
 
     @property
     def _view(self) -> View:

@@ -74,9 +74,9 @@ class Segment:
         return np.stack([s.talker.activity[-len(self) * STEP_SLOTS :] for s in self.sources])
 
     @property
-    def delays(self) -> Real:
-        """(sources, steps, microphones) in ms, for a segment that ends now."""
-        return np.array([list(s.path)[-len(self) :] for s in self.sources])[:, :, 0]
+    def places(self) -> Real:
+        """(sources, steps, 2, microphones), for a segment that ends now."""
+        return np.array([list(s.path)[-len(self) :] for s in self.sources])
 
     def signals(self, through: Fir, earlier: int) -> Real:
         """The segment and some earlier samples, filtered. Its speech comes at unit power, so that

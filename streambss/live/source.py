@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streambss.dsp import Real
-from streambss.live.layout import PAUSING, RESTING, SPEAKING
+from streambss.live.layout import PAUSING, RESTING, SPEAKING, Outlet
 from streambss.live.timing import STEP_MS
 from streambss.tracking.measure import SLOT_MS
 from streambss.tracking.person import HISTORY_SLOTS
+from streambss.tracking.place import best_microphone, lead_db
 from streambss.tracking.snapshot import Snapshot, Talker
 
 STEP_S, STEP_SLOTS = STEP_MS / 1000, STEP_MS // SLOT_MS
@@ -21,6 +22,7 @@ RESTING_S = 1.5  # of silence, and their turn is over
 SPEAKING_S, PAUSING_S = 0.15, 0.6  # since the tracker heard them, for those roles at the gate
 # After this much speech their stream is still half microphone: in company, and alone.
 HEDGED_S, LEAST_HEDGE = (1.0, 3.0), 0.03
+ISOLATED_DB = 21.0  # over the others, a microphone is as clean as a filter would make it
 DRIFTED = 0.13  # the distance at which what was learnt of them is half trusted
 # Nulling someone takes from what the filters can do against the room, so the absent give way.
 ABSENT_S, FADING_S = 12.0, 3.0  # of the others' speech: until their weight fades, and how fast
@@ -35,6 +37,9 @@ class Source:
     silent_s: float = 0.0
     absent_s: float = 0.0  # of the others' speech, lately, that they took no part in
     path: deque[Real] = field(init=False)  # their place at each of the latest steps
+    microphone: int | None = None  # as which they sound
+    new: bool = False  # in this step, so their sound is still fading out of the residual
+    shares_residual: bool = True  # which is heard by the same microphone
 
     def __post_init__(self) -> None:
         self.path = deque([self.talker.place] * HISTORY_STEPS, HISTORY_STEPS)
@@ -49,10 +54,37 @@ class Source:
         fading_s = max(0, self.absent_s - ABSENT_S) if self.silent_s > 1 else 0
         return max(LEAST_WEIGHT, math.exp(-fading_s / FADING_S))
 
-    def hedge(self, lone: bool) -> float:
+    def reference(self, microphones: list[int]) -> int:
+        """The index among these of their best one. A change is a jump in time, so it is kept."""
+        usual = microphones.index(self.microphone) if self.microphone in microphones else 0
+        index = best_microphone(self.talker.home[:, microphones], usual)
+        self.microphone = microphones[index]
+        return index
+
+    def outlet(self, stream: int, lone: bool, softness: float) -> Outlet:
+        """The residual hedges their filter if it is their microphone's. Else that is `plain`."""
+        hedge = self._doubt(lone) if self.shares_residual else float(self.new)
+        softness *= 1 - self.plain
+        return Outlet(
+            stream, self.talker.key, self.role, hedge, softness, round(self._isolation_db)
+        )
+
+    @property
+    def _isolation_db(self) -> float:
+        return lead_db(self.talker.home) if self.talker.close else 0.0
+
+    @property
+    def plain(self) -> float:
+        """The share of their stream that is their microphone as it is."""
+        if self.shares_residual:
+            return 0.0
+        needed = 1 / (1 + (self._isolation_db / ISOLATED_DB) ** 10)
+        return 1 - needed * (1 - self._doubt(self.talker.close))
+
+    def _doubt(self, lone: bool) -> float:
         """The first filters fit the little they have heard too well, and distort what follows."""
-        hedge = 1 / (1 + (self.speech_s / HEDGED_S[lone]) ** 2) * self.trust
-        return hedge if hedge > LEAST_HEDGE else 0.0
+        doubt = 1 / (1 + (self.speech_s / HEDGED_S[lone]) ** 2) * self.trust
+        return doubt if doubt > LEAST_HEDGE else 0.0
 
     @property
     def trust(self) -> float:
@@ -74,6 +106,17 @@ class Source:
         return np.asarray(slots.sum(axis=1) >= HEARD_SLOTS)
 
 
+def listen(sources: list[Source], microphones: list[int]) -> tuple[list[int], list[int]]:
+    """As which of these each source is heard, and which are added up for the residual. Where
+    people have microphones of their own, a newcomer will be at one of the others."""
+    references = [source.reference(microphones) for source in sources]
+    free = [n for n in range(len(microphones)) if n not in references]
+    rest = free if free and any(s.talker.close for s in sources) else references[:1] or [0]
+    for source, reference in zip(sources, references, strict=True):
+        source.shares_residual = rest == [reference] and not source.talker.close
+    return references, rest
+
+
 def follow(sources: list[Source], snapshot: Snapshot, most: int) -> list[Source]:
     """One step on: a source for each talker who has a stream, and up to `most` in all for those who
     had one last. They are in the order in which they came."""
@@ -83,9 +126,9 @@ def follow(sources: list[Source], snapshot: Snapshot, most: int) -> list[Source]
     talkers = {talker.key: talker for talker in snapshot.seated + waiting}
     sources = [source for source in sources if source.talker.key in talkers]
     for source in sources:
-        source.talker = talkers.pop(source.talker.key)
+        source.talker, source.new = talkers.pop(source.talker.key), False
     for talker in talkers.values():
-        sources.append(source := Source(talker))
+        sources.append(source := Source(talker, new=True))
         source.speech_s = float(source.heard(8)[:-1].sum()) * STEP_S
     for source in sources:
         speaking = bool(source.heard(1)[0])

@@ -102,10 +102,11 @@ def _per_db(delays: Real) -> Real:
     return np.asarray(np.exp(-np.square(spread / COINCIDENT)) / LEVEL_DB)
 
 
-def from_places(places: Real, rate: int) -> Real:
-    """From delays in ms and levels in dB."""
+def from_places(places: Real, rate: int, close: NDArray[np.bool_] | bool = False) -> Real:
+    """From delays in ms and levels in dB. Levels count in full `close` to a microphone."""
     delays = places[:, 0] * np.float32(rate / 1000)
-    return np.stack([delays, _per_db(delays) * places[:, 1]], axis=1)
+    per_db = np.where(np.reshape(close, (-1, 1)), np.float32(1 / LEVEL_DB), _per_db(delays))
+    return np.stack([delays, per_db * places[:, 1]], axis=1)
 
 
 def distances(centres: Real, bearings: Real) -> Real:

@@ -6,6 +6,8 @@ whose multichannel Wiener filter changes from point to point. The last class is 
 reverberation and anyone unknown. Shapes are (classes, channels, channels, bins).
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from streambss.dsp import TINY, Complex, Real
@@ -72,15 +74,22 @@ def fit(spectra: Complex, bearings: Real, rate: int, iterations: int) -> tuple[C
 
 
 def wiener(
-    spectra: Complex, shapes: Complex, masks: Real, forms: Real, ears: list[int], rounds: int
+    spectra: Complex,
+    shapes: Complex,
+    masks: Real,
+    forms: Real,
+    ears: Sequence[int],
+    rounds: int,
+    rest: Sequence[int] = (0,),
 ) -> Complex:
     """(frames, classes, bins): each talker as their one of the `ears` hears them, and the room as
-    channel 0 does. Each round brings the variances nearer to their most likely values."""
+    the sum of the `rest` does. Each round brings the variances nearer to their likeliest values."""
     frames, size, bins = spectra.shape
     shapes, step = shapes + LOADING * identity(size, bins), PIECE // shapes[0].size + 1
     unit, variances = cacg.directions(spectra), masks * forms / size + LEAST_VARIANCE
     variances[-1] *= ROOM_WEIGHT
     columns = shapes[range(len(shapes)), :, [*ears, 0]].swapaxes(0, 1)
+    columns[:, -1] = shapes[-1][:, rest].sum(axis=1)
     out = np.empty((frames, len(shapes), bins), np.complex64)
     for first in range(0, frames, step):
         piece = slice(first, first + step)

@@ -73,9 +73,10 @@ def project(demix: Complex, weighted: Complex, mixture: Complex, loading: float)
     return demix
 
 
-def scaled(demix: Complex, mixture: Complex, reference: int) -> Complex:
-    """Each source as the reference channel hears it: minimum distortion, for all at once."""
-    return demix * steering(demix, mixture)[:, reference]
+def scaled(demix: Complex, mixture: Complex, reference: int | list[int]) -> Complex:
+    """Each source as the reference channel hears it, or its own of these: minimum distortion, for
+    all at once."""
+    return demix * steering(demix, mixture)[np.arange(demix.shape[1]), reference]
 
 
 def minimum_distortion(demix: Complex, mixture: Complex, reference: int) -> Complex:

@@ -21,6 +21,7 @@ AXIS_HZ = (250 * 2 ** (np.arange(216) / STEPS)).astype(np.float32)  # up to 3.6 
 PITCHES_HZ = 70 * 2 ** (np.arange(144, dtype=np.float32) / STEPS)  # up to 410 Hz
 KNEE_HZ, COMB_HZ = 1500, 2500  # glides smear harmonics, so they count less and then not at all
 GLIDE_STEPS, CLEAR_GLIDE = 4, 0.1  # a voice's most in a hop, and a gain in fit that leaves no doubt
+ELSEWHERE = 1.5  # times the power
 LEAST_SPREAD, LEAST_SHARE = 0.05, 0.01  # under the logarithms, where less is only chance
 
 # Each model's bias and weights, fitted together to talkers and other sounds in rooms.
@@ -112,9 +113,12 @@ class Voicing:
 
     def analyse(self, signals: Real) -> Real:
         """The features of (microphones, `history` and whole slots), for `judge`."""
-        # Two microphones even out the room's ripple. A vowel has little to alias.
-        two, stride = signals[:: (len(signals) + 1) // 2], self._stride
-        spectra = self._stft.analyse(two[:, ::stride] + two[:, stride - 1 :: stride])
+        # Two microphones even out the room's ripple, with any that hears far more than they do.
+        levels, apart = np.vecdot(signals, signals), (len(signals) + 1) // 2
+        used = levels > ELSEWHERE * levels[::apart].max()
+        used[::apart] = True
+        some, stride = signals[used], self._stride  # a vowel has little to alias
+        spectra = self._stft.analyse(some[:, ::stride] + some[:, stride - 1 :: stride])
         roots = np.sqrt(np.sqrt(power(spectra).sum(axis=1) + np.float32(TINY)))
         features = _warp(roots, smooth(roots, ENVELOPE_BINS), self._bins)
         features[:, 2] = np.log(features[:, 2])

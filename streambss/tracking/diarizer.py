@@ -89,6 +89,7 @@ class Diarizer:
             silent_s=person.silent_s,
             drift=person.drift,
             roams=self.people.roams(person),
+            close=self.aperture.close(person.place),
         )
 
     def _advance(self, measurements: list[Measurement]) -> None:

@@ -20,7 +20,8 @@ SLOT_S, SLOT_FRAMES = SLOT_MS / 1000, SLOT_MS // HOP_MS
 BAND_HZ = 250, 7250
 ABOVE_FLOOR, ABOVE_TAIL = 2.5, 1.0  # only points that rise above both are direct sound
 LEAST_ONSETS = 4.0  # points in a slot
-LEAST_STRENGTH = 3.0
+LEAST_STRENGTH, CLEAR = 3.0, 3.0  # and the multiple of it at which the delays are no chance
+SPACED_REACH_MS = 8  # a quarter of a frame; further away than that, only the level tells
 SAME = 0.12  # the distance within which two sounds at once are one
 BACKGROUND_S, BACKGROUND_BINS, BACKGROUND_LOADING = 10.0, 5, 0.01
 RENEWED_S = 0.75  # of the background's inverse, once it has been heard for a while
@@ -66,7 +67,8 @@ class Measurer:
         self._band = slice(low, high)
         self._hertz = np.arange(low, high, dtype=np.float32) * np.float32(1000 / FRAME_MS)
         self._radians = self._hertz * np.float32(2 * np.pi / 1000)  # per millisecond
-        self._gcc = Gcc(self._radians, REACH_MS, 500 / rate)
+        reaches = (REACH_MS, 500 / rate), (SPACED_REACH_MS, 1000 / rate)
+        self._gccs = [Gcc(self._radians, *reach) for reach in reaches]
         self._levels = Levels(high - low, HOP_MS / 1000)
         self._sums = identity(len(microphones), high - low)  # of the points that are no onsets
         self._heard_s = self._renew_s = 0.0
@@ -100,7 +102,8 @@ class Measurer:
         candidates = _steerings(np.array([*expected, self._unknown]), self._microphones)
         free, features = len(self._microphones) - 1, self._voicing.analyse(signals)
         least, near_ms = LEAST_STRENGTH * free, SAME * self._aperture.size_ms
-        each = zip(sounding.tolist(), self._gcc.delays(cross), gains, strict=True)
+        delays = self._gccs[self._aperture.spaced].delays(cross)
+        each = zip(sounding.tolist(), delays, gains, strict=True)
         for n, candidates[-1, 0], candidates[-1, 1] in each:
             window = units[n], slots[n], forms[n], self._inverse, self._radians
             steerings, gained, shares = direct_path.peel(window, candidates, least, near_ms)
@@ -108,6 +111,8 @@ class Measurer:
                 _places(steerings, self._microphones, self._unknown),
                 sum(gained.tolist()),
             )
+            if len(gained) and gained[0] > CLEAR * least:
+                self._aperture.hear(steerings[0, 0])
             for k, gain in enumerate(gained.tolist()):
                 voicing = self._voicing.judge(features, n, shares[k], self._hertz)
                 found[n].append(Measurement(places[k], gain / free, gain / total, voicing))

@@ -117,7 +117,8 @@ class People:
     def _judge(self, person: Person) -> None:
         priors = self._priors
         if person.speaker is None:
-            new = person.proof >= priors.trial_hits and person.voicing >= priors.trial_voicing
+            hits = priors.proven_hits if self._aperture.odd(person.place) else priors.trial_hits
+            new = person.proof >= hits and person.voicing >= priors.trial_voicing
             if new and not person.tried and person.hits > 3 * priors.proven_hits:
                 person.settle(person.place, priors.trial_hits)  # until now, a noise was there
             person.tried = new or (person.tried and person.voicing > -priors.proven_voicing)

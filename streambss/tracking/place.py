@@ -4,6 +4,8 @@ Only differences between microphones count, so no geometry is needed. A micropho
 is unknown has NaN.
 """
 
+import math
+
 import numpy as np
 
 from streambss.dsp import TINY, Complex, Real
@@ -12,9 +14,16 @@ from streambss.dsp.kernel import kernel
 LEAST_SIZE_MS = 0.06  # that of the smallest arrays
 OUTWARDS = 0.5  # floors, tables and ceilings scale all delays alike, so that counts this much
 PAIR = 1.5  # times as much as on a ring, a difference of delay counts on two microphones
-LEVEL_DB = 14.0  # counts as a radian, where there are no delays to go by
+PANNED = 0.62  # radians for a unit of distance between gains, where there are no delays to go by
+NEAR_DB = 18.0, 9.0  # under the loudest, a delay is chance: in an array, and on spaced microphones
+CLOSE_DB = 5.0, 15.0  # over most others, a microphone is a talker's own: in an array the second
+PANNED_MS = 0.01  # with less delay than this, the levels are a mixer's and not an array's
+CLEARLY_DB, NEPERS = 3.0, np.log(10) / 20
+SPACED_MS = 1.0  # the size that is taken for spaced microphones
+WIDE_MS, WIDE_SHARE, WIDE_SOUNDS = 0.5, 0.3, 8  # which have such delays in this share of so many
 FALLEN, FALLEN_RADIANS = 0.3, 0.94  # a diffuse field's coherence, at this frequency times size
-COHERENT, LOWEST_BINS = 0.15, 8  # with less coherence even there, only sensor noise was heard
+# With less coherence even in these bins only sensor noise was heard, or the microphones are spaced.
+COHERENT, LOWEST_BINS = (0.15, 0.35), 8
 
 
 @kernel
@@ -40,43 +49,110 @@ def moved(place: Real, towards: Real, share: float) -> Real:
 
 
 @kernel
-def _apart(place: Real, other: Real, size_ms: float) -> float:
-    known = one = two = both = levels = sum_one = sum_two = sum_levels = 0.0
+def _by_delays(place: Real, other: Real, size_ms: float, near_db: float) -> tuple[float, float]:
+    """The square of the distance, at the microphones that these places reach within `near_db` of
+    their loudest, on average. Also how far delays can tell these two apart at all, from 0 to 1."""
+    least = np.nanmax(place[1]) + np.nanmax(other[1]) - 2 * near_db
+    known = near = one = two = both = sum_one = sum_two = 0.0
     for m in range(place.shape[1]):
-        a, b, level = place[0, m], other[0, m], other[1, m] - place[1, m]
+        a, b = place[0, m], other[0, m]
         if not (np.isnan(a) or np.isnan(b)):
-            known, sum_one, sum_two = known + 1, sum_one + a, sum_two + b
-            one, two, both = one + a * a, two + b * b, both + a * b
-            levels, sum_levels = levels + level * level, sum_levels + level
-    if known < 2:
-        return np.inf
-    one = max(one / known - (sum_one / known) ** 2, 0)
-    two = max(two / known - (sum_two / known) ** 2, 0)
-    delays = one + two - 2 * (both / known - sum_one * sum_two / known**2)
+            known += 1
+            if place[1, m] + other[1, m] > least:
+                near, sum_one, sum_two = near + 1, sum_one + a, sum_two + b
+                one, two, both = one + a * a, two + b * b, both + a * b
+    if near < 2:
+        return (np.inf if known < 2 else 0.0), 0.0
+    one = max(one / near - (sum_one / near) ** 2, 0)
+    two = max(two / near - (sum_two / near) ** 2, 0)
+    delays = one + two - 2 * (both / near - sum_one * sum_two / near**2)
     square = max(min(one, two), size_ms**2)
     outwards = (np.sqrt(one) - np.sqrt(two)) ** 2 * min(one, two) / square
-    if known == 2:  # one delay is all that tells talkers apart, and reflections hardly move it
+    if near == 2:  # one delay is all that tells talkers apart, and reflections hardly move it
         outwards, square = 0, square / PAIR**2
     coincident = np.exp(-4 * (one + two + size_ms**2 - LEAST_SIZE_MS**2) / LEAST_SIZE_MS**2)
-    levels = coincident * (levels / known - (sum_levels / known) ** 2) / LEVEL_DB**2
-    return float(np.sqrt(max((delays - (1 - OUTWARDS**2) * outwards) / square + levels, 0)))
+    return max(delays - (1 - OUTWARDS**2) * outwards, 0) / square, 1 - coincident
+
+
+@kernel
+def _by_levels(place: Real, other: Real) -> float:
+    """The square of the distance between the gains, at unit length. Unlike decibels, those do not
+    swing with the noise at a microphone that hardly hears the talker."""
+    one = two = both = 1e-30
+    for m in range(place.shape[1]):
+        a, b = np.exp(NEPERS * place[1, m]), np.exp(NEPERS * other[1, m])
+        if not (np.isnan(a) or np.isnan(b)):
+            one, two, both = one + a * a, two + b * b, both + a * b
+    return max(2 - 2 * both / np.sqrt(one * two), 0)
+
+
+@kernel
+def _apart(place: Real, other: Real, size_ms: float) -> float:
+    spaced = size_ms >= SPACED_MS
+    delays, telling = _by_delays(place, other, size_ms, NEAR_DB[int(spaced)])
+    if telling > 0.999 and not spaced:
+        return float(np.sqrt(delays))
+    levels = _by_levels(place, other)
+    # A room or a turning head moves levels a little, so only large differences count in full.
+    levels *= levels if spaced or not telling else (1 - telling) * PANNED**2
+    return float(np.sqrt(delays + levels))
 
 
 class Aperture:
-    """The array's size, as the root mean square of a talker's delays. It makes angles of them."""
+    """The array's size, as the root mean square of a talker's delays. It makes angles of them.
+
+    Microphones that are `spaced` about a room or a table are no array. There levels tell talkers
+    apart, and a delay counts only at a microphone that is about as near as the nearest."""
 
     def __init__(self, size_ms: float = LEAST_SIZE_MS) -> None:
         self.size_ms = size_ms
+        self._wide = 0.0  # the recent share of sounds with delays that no compact array has
+        self._coherence = 0.0  # of the background, at the lowest frequencies
+
+    @property
+    def spaced(self) -> bool:
+        return self.size_ms >= SPACED_MS
 
     def apart(self, place: Real, other: Real) -> float:
         """On a ring of microphones, about the angle between two places in radians."""
         return _apart(place, other, self.size_ms)
+
+    def close(self, place: Real) -> bool:
+        """Whether a talker there has a microphone of their own, as with a headset or a lapel."""
+        lead = lead_db(place)
+        if lead > CLOSE_DB[0]:
+            return lead > CLOSE_DB[1] or self.spaced or bool(np.nanstd(place[0]) < PANNED_MS)
+        return False
+
+    def odd(self, place: Real) -> bool:
+        """Whether an array hears it so unevenly that a microphone is likelier to be failing."""
+        return LEAST_SIZE_MS < self.size_ms < SPACED_MS and lead_db(place) > CLOSE_DB[1]
+
+    def hear(self, delays: Real) -> None:
+        """Those of a clear sound."""
+        self._wide += (float(delays.std() > WIDE_MS) - self._wide) / WIDE_SOUNDS
+        if self._wide > WIDE_SHARE and self._coherence < COHERENT[1]:
+            self.size_ms = SPACED_MS
 
     def estimate(self, background: Complex, radians: Real) -> None:
         """The larger an array, the lower the frequency at which a room's sound loses coherence."""
         mics, scales = len(background), (np.diagonal(background.real).T + TINY) ** -0.5
         total = np.einsum("ijf,if,jf->f", background.real, scales, scales)
         coherence = (total - mics) / max(mics * mics - mics, 1)
-        if (lowest := coherence[:LOWEST_BINS].mean()) > COHERENT:
+        self._coherence = lowest = coherence[:LOWEST_BINS].mean()
+        if lowest > COHERENT[self.spaced]:
             fallen = np.append(coherence[:-1] < FALLEN * lowest, True).argmax()
             self.size_ms = max(FALLEN_RADIANS / float(radians[fallen]), LEAST_SIZE_MS)
+
+
+def lead_db(place: Real) -> float:
+    """How much louder a talker there is at one microphone than at most of the others."""
+    levels = sorted(level for level in place[1].tolist() if not math.isnan(level))
+    return float(levels[-1] - levels[len(levels) // 2 - 1]) if levels else 0.0
+
+
+def best_microphone(place: Real, usual: int = 0) -> int:
+    """The one that hears a talker there best: the `usual` one, unless another is clearly louder."""
+    levels = np.where(np.isnan(place[1]), -np.inf, place[1])
+    levels[usual] += CLEARLY_DB
+    return int(levels.argmax()) if np.isfinite(levels).any() else usual

@@ -34,6 +34,7 @@ class Talker:
     silent_s: float
     drift: float  # how far they have lately been from where they were seconds before
     roams: float  # the probability that they are walking about
+    close: bool  # to a microphone of their own
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from streambss.live.front import Front
 from streambss.live.layout import Layout
 from streambss.live.linear.backup import SCANT_S, Backup
 from streambss.live.linear.beams import Beams
-from streambss.live.linear.demixer import REFERENCE, Demixer
+from streambss.live.linear.demixer import Demixer
 from streambss.live.linear.schedule import Schedule
 from streambss.live.segment import Segment
 from streambss.live.source import STEP_S, Source
@@ -31,7 +31,7 @@ class Linear:
     def __init__(self, ring: Ring, timing: Timing, wiring: Wiring, front: Front) -> None:
         self._ring, self._timing, self._front = ring, timing, front
         self._layout = Layout(wiring.streams, bool(wiring.playback))
-        self._demixer = Demixer(len(wiring.microphones), timing.rate)
+        self._demixer = Demixer(front.microphones, timing.rate)
         self._schedule = Schedule(wiring)
         self._start = 0  # of the input that is not in the demixer's memory yet
         self._restarted = 0
@@ -124,7 +124,7 @@ class Linear:
         self._front.keep(sources)
 
     def _regroup(self, microphones: list[int]) -> None:
-        self._demixer.regroup(self._front.use(microphones))
+        self._demixer.regroup(microphones, self._front.use(microphones))
         self._schedule.start_again()
         self._beams, self._steered = Beams(self._ring, self._timing, microphones), {}
 
@@ -149,9 +149,7 @@ class Linear:
         self._front.learn(segment)
         refit = self._schedule.refit_due and segment.telling
         settled = max(0, len(segment) - held)
-        change = self._demixer.learn(
-            segment, settled, self._front.dry, refit, self._front.microphones
-        )
+        change = self._demixer.learn(segment, settled, self._front.dry, refit)
         self._start = segment[settled:].start
         self._schedule.done(refit, change)
 
@@ -160,11 +158,13 @@ class Linear:
 
     def _steer(self, end: int) -> bool:
         """Renew the beams of those who speak while they move. False if there are none."""
-        moving = [source for source in self.sources if source.trust < TRUSTED]
+        each = zip(self.sources, self._demixer.references, strict=True)
+        moving = {s: own for s, own in each if s.trust < TRUSTED and not s.talker.close}
         due = [source for source in moving if not source.silent_s or source not in self._steered]
         if due:
             self._beams.hear(end, self._front.dry)
-        self._steered = {s: self._beams.steer(s) if s in due else self._steered[s] for s in moving}
+        kept = {source: self._steered[source] for source in moving if source not in due}
+        self._steered = kept | {source: self._beams.steer(source, moving[source]) for source in due}
         return bool(due)
 
     def _compose(self) -> None:
@@ -178,11 +178,19 @@ class Linear:
                 beams[:, n] += (1 - source.trust / TRUSTED) * (steered - beams[:, n])
         self.analysis = front.dry.then(Fir(beams, lead)).cut(lead, length)
         taps = np.zeros((len(self.analysis.taps), self._layout.signals, length), np.float32)
-        microphone = front.clean.cut(lead, length).taps[:, REFERENCE]
+        clean = front.clean.cut(lead, length).taps
+        microphone = clean[:, self._demixer.rest].sum(axis=1)
         if self.separates:
-            taps[:, -1] = microphone - self.analysis.taps.sum(axis=1)
-            for n, stream in enumerate([*streams, None]):
-                taps[:, residual if stream is None else stream] += self.analysis.taps[:, n]
+            taps[:, residual] = self.analysis.taps[:, -1]
+            for n, (source, own) in enumerate(
+                zip(self.sources, self._demixer.references, strict=True)
+            ):
+                output = self.analysis.taps[:, n]
+                if plain := source.plain:
+                    output = output + plain * (clean[:, own] - output)
+                taps[:, residual if source.stream is None else source.stream] += output
+            if all(source.shares_residual for source in self.sources):
+                taps[:, -1] = microphone - self.analysis.taps.sum(axis=1)
         else:
             taps[:, residual] = microphone
         if front.canceller:

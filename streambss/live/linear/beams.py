@@ -46,14 +46,14 @@ class Beams:
                 end,
             )
 
-    def steer(self, source: Source) -> Fir:
-        """The talker's direct sound as the first microphone hears it. What is rejected is weighed
+    def steer(self, source: Source, reference: int) -> Fir:
+        """The talker's direct sound as that microphone hears it. What is rejected is weighed
         as in OverIVA, by the inverse of their own power, so that the beam does not cancel them."""
         spectra, mixture = self._spectra, covariance(self._spectra)
         levels = np.log(np.diagonal(mixture.real)[CALIBRATING] + TINY).mean(axis=0)
         delays = source.talker.place[0, self._microphones] * self._timing.rate / 1000
-        path = np.nan_to_num(steering(delays - delays[0], self._stft.radians))
-        path = (path * np.exp((levels - levels[0]) / 2)[:, None])[None]
+        path = np.nan_to_num(steering(delays - delays[reference], self._stft.radians))
+        path = (path * np.exp((levels - levels[reference]) / 2)[:, None])[None]
 
         near = ndimage.maximum_filter1d(source.talker.activity, NEAR_SLOTS) > HEARD
         near = near[np.arange(-len(spectra), 0) * HOP_MS // SLOT_MS]
@@ -67,7 +67,8 @@ class Beams:
         others = smooth(weighed(others, 1 / (trace(others) + TINY)), POOLED_BINS)
         beam = _mvdr(others, path, LOADING)
         # Where the microphones are no compact array, no direct path fits and the beam may run wild.
-        beam *= np.sqrt(np.minimum(mixture[0, 0].real / (output_power(beam, mixture) + TINY), 1))
+        heard = mixture[reference, reference].real
+        beam *= np.sqrt(np.minimum(heard / (output_power(beam, mixture) + TINY), 1))
         lead, history = min(self._timing.lead, self._stft.size // 4), self._stft.size // 2
         return causal_filter(beam, mixture, lead, history, DESIGN_ITERATIONS)
 

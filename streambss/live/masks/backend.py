@@ -11,7 +11,7 @@ from streambss.live.layout import Layout
 from streambss.live.masks.masker import Analysis, Masker
 from streambss.live.masks.mixture import STRIDE_MS, Mixture
 from streambss.live.segment import Segment
-from streambss.live.source import STEP_S, Source
+from streambss.live.source import STEP_S, Source, listen
 from streambss.live.timing import Timing
 from streambss.live.wiring import Wiring
 from streambss.models import bearings
@@ -26,7 +26,6 @@ class Masks:
         self._ring, self._timing, self._front = ring, timing, front
         self._layout = Layout(wiring.streams, bool(wiring.playback))
         self.sources: list[Source] = []
-        self._ears: dict[Source, int] = {}
         self._published: object = None  # what `reader` was made from
         self._mixture = Mixture(len(front.microphones), timing.rate)
 
@@ -58,7 +57,6 @@ class Masks:
         """Work with these microphones from `start` on. The masks begin again, from the places."""
         self._front.use(list(usable))
         self._mixture, self._published = Mixture(len(usable), self._timing.rate), None
-        self._ears = {}
         self.restart(start)
 
     def learn(self, sources: list[Source], end: int) -> None:
@@ -92,16 +90,23 @@ class Masks:
     def _bearings(self) -> Real:
         microphones = self._front.microphones
         places = np.array([s.talker.place[:, microphones] for s in self.sources], np.float32)
-        return bearings.from_places(places.reshape(-1, 2, len(microphones)), self._timing.rate)
+        close = np.array([source.talker.close for source in self.sources], bool)
+        return bearings.from_places(
+            places.reshape(-1, 2, len(microphones)), self._timing.rate, close
+        )
 
     def _publish(self) -> None:
         streams, known = [source.stream for source in self.sources], self._bearings()
         self._published = self._front.clean, streams
         self.reader = Masker(self._analysis(), self._timing.rate, self._layout)
         if streams and self.separates:
-            # Chosen once, for a change of microphone is a jump in time.
-            each = zip(self.sources, known, strict=True)
-            self._ears = {s: self._ears.get(s, bearings.nearest(bearing)) for s, bearing in each}
-            ears = tuple(self._ears.values())
+            microphones = self._front.microphones
+            for source, bearing in zip(self.sources, known, strict=True):
+                if source.microphone is None and not source.talker.close:
+                    source.microphone = microphones[bearings.nearest(bearing)]
+            ears, rest = listen(self.sources, microphones)
+            plain = [source.plain * source.talker.close for source in self.sources]
             shapes = self._mixture.shapes(self.sources, known)
-            self.reader = replace(self.reader, shapes=shapes, ears=ears, outputs=tuple(streams))
+            self.reader = replace(
+                self.reader, shapes=shapes, ears=ears, outputs=streams, plain=plain, rest=rest
+            )

@@ -1,6 +1,6 @@
 """What the audio path applies: masks and a Wiener filter, worked out from each frame alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,15 +42,21 @@ class Analysis:
 
     def dry(self, read: Read, start: int, end: int, stride_ms: int = MASKS_HOP_MS) -> Complex:
         """The frames whose last hops are these samples, without echo or late reverberation."""
+        stride = stride_ms // MASKS_HOP_MS
+        return np.ascontiguousarray(self.frames(read, start, end)[1][stride - 1 :: stride])
+
+    def frames(self, read: Read, start: int, end: int) -> tuple[Complex, Complex]:
+        """Every such frame, with its late reverberation and without."""
         start -= self.stft.overlap + (self.late[0].lags[-1] * self.stft.hop if self.late else 0)
-        signals, stride = read(start, end)[self.microphones], stride_ms // MASKS_HOP_MS
+        signals = read(start, end)[self.microphones]
         if self.echo:
             signals -= self.echo.read(read, start, end)[self.microphones]
         spectra = self.stft.analyse(signals)
-        if self.late:
-            predictor, filters = self.late
-            spectra = predictor.errors(predictor.stack(spectra, spectra), filters)
-        return np.ascontiguousarray(spectra[stride - 1 :: stride])
+        if not self.late:
+            return spectra, spectra
+        predictor, filters = self.late
+        dry = predictor.errors(predictor.stack(spectra, spectra), filters)
+        return spectra[-len(dry) :], np.ascontiguousarray(dry)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +65,10 @@ class Masker:
     rate: int
     layout: Layout
     shapes: Complex | None = None  # without them, the first microphone is passed on
-    ears: tuple[int, ...] = ()  # the microphone that each talker is heard by
-    outputs: tuple[int | None, ...] = ()  # the stream of each
+    ears: Sequence[int] = ()  # the microphone that each talker is heard by
+    outputs: Sequence[int | None] = ()  # the stream of each
+    plain: Sequence[float] = ()  # the share of it that is their microphone as it is
+    rest: Sequence[int] = (0,)  # the microphones that the room is heard by
 
     @property
     def lead(self) -> int:
@@ -71,12 +79,15 @@ class Masker:
         """The frames that end in these whole hops, to be overlapped and added: the layout's
         signals from `overlap` before `start`."""
         front, layout = self.front, self.layout
-        dry = front.dry(source, start, end)
+        clean, dry = front.frames(source, start, end)
         out = np.zeros((len(dry), layout.signals, dry.shape[2]), np.complex64)
         parts = dry[:, :1]
         if self.shapes is not None:
             belief = masking.posteriors(cacg.directions(dry), self.shapes, self.rate, PRIOR_ROUNDS)
-            parts = masking.wiener(dry, self.shapes, *belief, [*self.ears], WIENER_ROUNDS)
+            parts = masking.wiener(dry, self.shapes, *belief, self.ears, WIENER_ROUNDS, self.rest)
+        for n, plain in enumerate(self.plain):
+            if plain:
+                parts[:, n] += np.float32(plain) * (clean[:, self.ears[n]] - parts[:, n])
         for n, output in enumerate([*self.outputs, None]):
             out[:, layout.residual if output is None else output] += parts[:, n]
         if front.echo:
