@@ -8,7 +8,9 @@ import soundfile as sf
 
 from streambss.audio.files import open_recording
 from streambss.batch.method import Job, Speaker
+from streambss.batch.results.tracks import track_name
 from streambss.batch.runner import METHODS
+from streambss.batch.turns import Turns
 from streambss.dsp.pauses import pause
 from streambss.errors import StreambssError
 from streambss.live.separator import Separator
@@ -69,4 +71,7 @@ def separated(job: Job, advance: Callable[[float], None]) -> list[Talker]:
                 f"separating {recording.name} into {job.folder} failed: {error.strerror}; "
                 "set TMPDIR to a folder with more room"
             ) from None
+        if not speakers:  # the first file then has the microphone, which may yet hold words
+            whole = Turns([(0, recording.position / recording.rate)])
+            speakers = [Speaker(0, track_name(0), turns=whole)]
     return [Talker(speaker, job.folder) for speaker in speakers]

@@ -10,7 +10,7 @@ import pytest
 import soundfile as sf
 
 from streambss.demo import room
-from tests.clients.support import RATE
+from tests.clients.support import RATE, noise
 from tests.support import PATIENCE_S, STREAMBSS, assert_refused, streambss
 
 
@@ -40,6 +40,12 @@ def test_a_file_for_each_microphone_is_one_recording(tmp_path, mix, command, met
     whole = rows(streambss(*command, tmp_path / "room.wav"))
     assert whole
     assert rows(streambss(*command, *files, "--mics")) == whole
+
+
+def test_where_nobody_is_found_the_recogniser_judges_the_microphone(tmp_path, command):
+    sf.write(tmp_path / "hiss.wav", noise(4 * 3 * RATE).reshape(-1, 4), RATE)
+    [line] = rows(streambss(*command, "--input", tmp_path / "hiss.wav", "--format", "jsonl"))
+    assert (line["speaker"], line["text"]) == (None, str(3 * RATE))
 
 
 def test_a_corpus_gives_a_private_file_each_and_skips_what_is_bad(tmp_path, mix, command):

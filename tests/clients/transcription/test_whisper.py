@@ -56,6 +56,19 @@ def test_clips_that_it_skips_are_heard_again(monkeypatch, tiny, window):
     assert_heard(tiny, window)
 
 
+@pytest.mark.parametrize("first", [lambda tokens: tokens, lambda _: []])
+def test_a_brief_clip_follows_a_longer_one_but_gets_only_its_own_words(
+    monkeypatch, tiny, window, first
+):
+    (one, two, three), texts = window
+    tiny(list(clips([utterance(0, np.concatenate([one.samples, two.samples]))])))
+    monkeypatch.setattr(whisper, "BRIEF_S", three.seconds + 1)
+    results = decodings(monkeypatch, tiny, first)
+    [line] = tiny([three])
+    assert likeness(texts[2], line.text) > 0.8, line
+    assert len(results) == (1 if first([0]) else 2)
+
+
 def test_no_word_is_lost_to_the_token_limit(monkeypatch, tiny, window):
     monkeypatch.setattr(whisper, "MOST_TOKENS", 20)
     results = decodings(monkeypatch, tiny)
@@ -72,7 +85,7 @@ def test_a_clip_longer_than_a_window_is_heard_to_its_end(tiny, window):
 
 @pytest.mark.parametrize(
     ("tokens", "left"),
-    [([1, 2, *[3, 4, 5] * 9, 3], [1, 2, 3, 4, 5]), ([7] * 40, [7]), ([1, 2, 2, 2], [1, 2, 2, 2])],
+    [([1, *[3, 4, 5] * 9, 2], [1, 3, 4, 5, 2]), ([7] * 40, [7]), ([1, 2] * 6, [1, 2] * 6)],
 )
 def test_a_loop_is_left_in_once(tokens, left):
-    assert whisper.without_loop(tokens) == left
+    assert whisper.without_loops(tokens) == left
