@@ -63,7 +63,7 @@ class Live:
     def _take(self, output: Output, tracks: list[Track]) -> None:
         if self._refined:
             for utterance in output.utterances:
-                tracks[utterance.stream].write(utterance.sample, utterance.samples)
+                tracks[utterance.stream].add(utterance.sample, utterance.samples)
         else:
             for track, samples in zip(tracks, output.audio, strict=True):
                 if samples.any():  # a stream that stays silent is never written

@@ -18,7 +18,7 @@ from streambss.batch.results.plot import write_plot
 from streambss.batch.results.rttm import write_rttm
 from streambss.errors import InputError, StreambssError
 
-METHODS: dict[str, type[Method]] = {**dict.fromkeys(SPLITTERS, Offline), "live": Live}
+METHODS: dict[str, type[Method]] = {**dict.fromkeys(["auto", *SPLITTERS], Offline), "live": Live}
 
 
 def check_options(job: Job) -> None:

@@ -19,9 +19,6 @@ class Turns:
     def __iter__(self) -> Iterator[tuple[float, float]]:
         return iter(self._spans)
 
-    def __or__(self, other: "Turns") -> "Turns":
-        return Turns([*self, *other])
-
     @property
     def seconds(self) -> float:
         return sum(end - start for start, end in self)
@@ -61,8 +58,3 @@ class Turns:
     def shared_s(self, other: "Turns") -> float:
         """For how long both speak at once."""
         return float(np.diff(other.spoken_by(self._spans)).sum())
-
-    def out_of_order_s(self, later: "Turns") -> float:
-        """The least speech that must be overlooked for all of this to come before all of that."""
-        times_s = np.ravel([*self, *later])
-        return float(np.min(self.seconds - self.spoken_by(times_s) + later.spoken_by(times_s)))

@@ -25,6 +25,12 @@ def synthesise(stft: Stft, spectra: Complex, length: int) -> Real:
     return stft.synthesise(spectra)[:, stft.overlap : stft.overlap + length]
 
 
+def level(signals: Real) -> np.float32:
+    """The root mean square, to divide by: silence has 1."""
+    energy = np.einsum("ij,ij->", signals, signals, dtype=float)
+    return np.float32(np.sqrt(energy / max(signals.size, 1)) or 1)
+
+
 def filtered(fir: Fir, signals: Real) -> Real:
     padded, reach = np.pad(signals, ((0, 0), (fir.history, fir.lead))), fir.history + fir.lead
     starts = range(0, signals.shape[1], 4 * PIECE)

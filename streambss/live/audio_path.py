@@ -94,7 +94,6 @@ class AudioPath:
             (timing.warning // timing.block, layout.signals, timing.block), np.float32
         )
         self._routes = _routes(layout)
-        self._gated: list[Flags] = []
         self._gains = np.zeros((layout.signals, layout.streams), np.float32)
         self._slopes = 1 / timing.samples(ATTACK_MS), 1 / timing.samples(RELEASE_MS)
 
@@ -105,11 +104,6 @@ class AudioPath:
             self._gate.arrange(update.layout)
             self._layout, self._routes = update.layout, _routes(update.layout)
 
-    def take_gated(self) -> Flags:
-        """The gate's decisions since the last call."""
-        gated, self._gated = self._gated, []
-        return np.concatenate(gated)
-
     def process(self, start: int, end: int) -> tuple[Real, Flags]:
         """The input got from `start` to `end`: (streams, samples), and whether each stream has
         its own talker and the residual on it, (blocks, 2, streams)."""
@@ -117,7 +111,6 @@ class AudioPath:
         blocks = self._stage.process(start - timing.wait, end - timing.wait)
         self._selector.select(self._layout, start - timing.wait, blocks)
         speech = self._gate.decide(blocks)
-        self._gated.append(speech > 0)
         if timing.warning:
             queue = np.concatenate([self._waiting, blocks])
             blocks, self._waiting = queue[: len(blocks)], queue[len(blocks) :]

@@ -2,7 +2,8 @@
 
 import sys
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,18 @@ class Collector:
         for news, details in update.news:
             self.tell(news, self.now, details)
         self._follow(self._parts)
-        self._output.utterances += filter(self._place, update.utterances)
+
+    def say(self, utterance: Utterance) -> None:
+        """Move it to the users' count, in as many parts as there are runs of real input in it."""
+        first, end = utterance.sample, utterance.sample + len(utterance.samples)
+        for run in reversed(list(takewhile(lambda run: run.stop > first, reversed(self._runs)))):
+            start, stop = max(first, run.start + self._lead_in), min(end, run.stop)
+            if start < stop:
+                samples = utterance.samples[start - first : stop - first]
+                self._output.utterances.append(
+                    replace(utterance, sample=start + run.shift, samples=samples)
+                )
+                self.used.add(utterance.stream)
 
     def tell(self, news: str, sample: int, details: dict[str, Any]) -> None:
         self._output.events.append(
@@ -130,14 +142,6 @@ class Collector:
     def _open(self) -> None:
         self._audio: list[Real] = []
         self._output = Output(self.now, self._timing.rate, self._nothing, [])
-
-    def _place(self, utterance: Utterance) -> bool:
-        """Move it to the users' count. False if none of it is real input."""
-        run = next((r for r in reversed(self._runs) if r.start <= utterance.sample), self._runs[0])
-        early = max(0, run.start + self._lead_in - utterance.sample)
-        utterance.samples = utterance.samples[early : max(0, run.stop - utterance.sample)]
-        utterance.sample += early + run.shift
-        return len(utterance.samples) > 0
 
     def _follow(self, parts: list[list[bool]]) -> None:
         """Speech is announced for those who have an id, a newcomer's from when it began. A stream

@@ -12,7 +12,7 @@ from streambss.live.rotation import OrderCheck
 from streambss.live.source import STEP_S, STEP_SLOTS, follow
 from streambss.live.timing import Timing
 from streambss.live.update import Step, Update
-from streambss.live.utterances import Utterances, View
+from streambss.live.utterances import View
 from streambss.live.wiring import Wiring
 from streambss.tracking.diarizer import Diarizer
 from streambss.tracking.snapshot import News, Snapshot
@@ -33,15 +33,17 @@ class Learner:
     _state: State
     snapshot: Snapshot  # as of the last whole step
 
-    def __init__(
-        self, ring: Ring, published: Ring, timing: Timing, wiring: Wiring, dereverb: bool
-    ) -> None:
+    def __init__(self, ring: Ring, timing: Timing, wiring: Wiring, dereverb: bool) -> None:
         self._ring, self._timing, self._wiring, self._dereverb = ring, timing, wiring, dereverb
         self.end = 0  # of the input it has seen
         self._resumed = self._rotation = 0
-        self._utterances = Utterances(ring, published, timing)
         self._news: list[News] = []
         self._begin(self._blank())
+
+    @property
+    def view(self) -> View:
+        front = self._model.front
+        return View(self.end, self.snapshot, front.clean, front.microphones)
 
     def save(self) -> bytes:
         return state.save(self._model, self.snapshot)
@@ -59,10 +61,9 @@ class Learner:
             state.load(state.save_people(self._wiring, self.snapshot), self._blank(), False)
         )
         self._model.backend.restart(self.end)
-        self._utterances.forget()
 
     def step(self, step: Step) -> Update:
-        model, start, before = self._model, step.end - self._timing.step, self._view
+        model, start = self._model, step.end - self._timing.step
         if start != self.end:  # steps were skipped
             model.backend.restart(start)
         if step.resumed != self._resumed and self._state is not State.ROTATING:
@@ -78,14 +79,10 @@ class Learner:
         elif self._state is State.LEARNING:
             self._use(step)
             self._learn(step.end)
-        update = self._update(step.end + self._timing.compute)
-        update.utterances = self._utterances.advance(step, before, self._view)
-        return update
+        return self._update(step.end + self._timing.compute)
 
     def finish(self) -> Update:
-        update = self._update(self.end)
-        update.utterances = self._utterances.finish(self._view)
-        return update
+        return self._update(self.end)
 
     def _blank(self) -> state.Model:
         ring, timing, wiring = self._ring, self._timing, self._wiring
@@ -158,12 +155,6 @@ class Learner:
             if s.stream is not None
         )
         return Layout(*shape, outlets, self.snapshot.spare, (*self._model.front.microphones,))
-
-    @property
-    def _view(self) -> View:
-        backend = self._model.backend
-        holders = {source.stream: source for source in backend.sources if source.stream is not None}
-        return View(backend.reader, self._layout, self.snapshot.labels, holders)
 
     def _update(self, due: int) -> Update:
         backend, news, self._news = self._model.backend, self._news, []

@@ -24,6 +24,7 @@ from streambss.live.intake import Intake
 from streambss.live.learner import Learner
 from streambss.live.output import Label, Output
 from streambss.live.update import Step, Update
+from streambss.live.utterances import Utterances
 from streambss.live.wiring import Wiring
 
 RING_S = 32  # the longest utterance, what is searched before it, and the learner's lag
@@ -41,7 +42,7 @@ class Separator:
     8 kHz, and does not depend on how the input is cut into chunks. More `speakers` than
     microphones are separated by masks, which may raise `latency_ms`.
 
-    With `utterances`, each stretch of speech is filtered again when it ends. With `background`,
+    With `utterances`, each turn is extracted afresh when it ends. With `background`,
     `process` never learns, and one other thread calls `learn` while `learning_due`.
     """
 
@@ -79,8 +80,8 @@ class Separator:
         self._timing, self.latency_ms = modes.clock(self.wiring, latency_ms, resampling_s)
         self.block = self._timing.block
         self._ring = Ring(len(self.wiring.channels), RING_S * self.rate)
-        self._published = Ring(self.streams, RING_S * self.rate)  # if utterances are wanted
-        self._learner = Learner(self._ring, self._published, self._timing, self.wiring, dereverb)
+        self._learner = Learner(self._ring, self._timing, self.wiring, dereverb)
+        self._utterances = Utterances(self._ring, self.wiring, dereverb, background)
         first = self._learner.finish()
         stage = modes.stage(self._ring, self._timing, self.wiring, first)
         mics = len(self.wiring.microphones)
@@ -168,6 +169,8 @@ class Separator:
         self._updates.append(self._learner.finish())
         while self._updates:
             self._apply(self._updates.popleft())
+        self._utterances.finish(self._learner.view)
+        self._collect()
         return self._out.take()
 
     def learn(self) -> None:
@@ -175,7 +178,10 @@ class Separator:
         while self._steps:
             with suppress(Overrun):
                 self._updates.append(update := self._learner.step(self._steps.popleft()))
-                if (update.filter or update.utterances) and self._done > TRIM_AFTER_S * self.rate:
+                self._utterances.hear(self._learner.view if self.utterances else None)
+                if (
+                    update.filter or self._utterances.ready
+                ) and self._done > TRIM_AFTER_S * self.rate:
                     _malloc_trim(0)
 
     def restart_learner(self) -> None:
@@ -208,26 +214,25 @@ class Separator:
                 self._apply(self._updates.popleft())
             audio, active = self._path.process(self._done, end)
             self._out.add(self._done, audio, active)
-            if self.utterances:
-                self._published.end = self._done
-                self._published.write(audio)
             self._done = end
             if end % timing.compute == 0 and self.wiring.array.positions_m:
                 self._out.locate()
             if end % timing.step == 0:
-                channels, gated = (
-                    (self._intake.rotation, self._intake.usable),
-                    self._path.take_gated(),
-                )
-                self._steps.append(Step(end, self._out.resumed, *channels, self.utterances, gated))
+                intake = self._intake
+                self._steps.append(Step(end, self._out.resumed, intake.rotation, intake.usable))
                 if not self._background:
                     self.learn()
+        self._collect()
 
     def _apply(self, update: Update) -> None:
         self._path.apply(update)
         if update.rotation != self._intake.rotation:
             self._intake.rotate(update.rotation)
         self._out.apply(update)
+
+    def _collect(self) -> None:
+        while self._utterances.ready:
+            self._out.say(self._utterances.ready.popleft())
 
     def _drain(self) -> int:
         """Push the held samples out with silence, which is not itself output. Returns the end."""

@@ -1,6 +1,6 @@
 """What the two paths send each other. Samples are the ring's, which leaves gaps out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from streambss.live.layout import Layout
 from streambss.tracking.snapshot import News, Snapshot
-from streambss.wire import Utterance
 
 Flags = NDArray[np.bool_]
 
@@ -21,8 +20,6 @@ class Step:
     resumed: int  # the first sample after the latest gap
     rotation: int  # of the channels, that the input is being corrected for
     usable: tuple[int, ...]  # microphones
-    utterances: bool
-    active: Flags  # the gate's (blocks, signals), which lag the step by `lead` and `wait`
 
 
 @dataclass
@@ -35,4 +32,3 @@ class Update:
     rotation: int  # of the channels, since the start
     news: list[News]
     filter: Any = None  # if there is a new one: a convolver's `Parts`, or a masker
-    utterances: list[Utterance] = field(default_factory=list)

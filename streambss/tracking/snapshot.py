@@ -39,8 +39,11 @@ class Talker:
 
 @dataclass(frozen=True)
 class Snapshot:
+    slots: int  # that have passed
     talkers: tuple[Talker, ...]
     labels: tuple[Label, ...]  # by stream
+    candidates: tuple[Talker, ...]  # sounds that may be voices, with too little proof for a filter
+    merges: tuple[tuple[int, int], ...]  # keys that have gone since the last, and whose they were
     strangers: tuple[Label, ...]  # voices that have only just been heard, and have no filter
     spare: int | None  # the stream for sound that is nobody's yet
     next_speaker: int

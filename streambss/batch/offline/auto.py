@@ -1,123 +1,167 @@
-"""`--method auto` on one window: find the talkers, then fit the best filters for them."""
+"""`--method auto`: the live tracker with hindsight, and each turn extracted by its best filter."""
+
+from bisect import insort
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from math import inf
+from operator import itemgetter
 
 import numpy as np
-from scipy import ndimage
 
-from streambss.batch.offline import crowd
-from streambss.batch.offline.split import Split
-from streambss.dsp import Complex, Real
-from streambss.dsp.linalg import matmul
-from streambss.dsp.stft import Stft
-from streambss.dsp.whole import analyse, filtered, synthesise
-from streambss.models import cacg, extraction, overiva
-from streambss.models.beamforming import mvdr
-from streambss.models.postfilter import denoise
-from streambss.models.wpe import Predictor
+from streambss.batch.offline import echo, steady, windows
+from streambss.batch.offline.people import Heard, Part, Person
+from streambss.batch.offline.windows import Window
+from streambss.config import SeparationConfig
+from streambss.dsp import Real
+from streambss.dsp.whole import level
+from streambss.live.wiring import Wiring
+from streambss.refit.diary import Diary, Trace
+from streambss.refit.refiner import Piece, Refiner
+from streambss.tracking.diarizer import Diarizer
+from streambss.tracking.measure import SLOT_MS, SLOT_S
 
-# Triples are an STFT's (frame_ms, hop_ms, taper). Unknowns per bin set the number of taps.
-ROUGH_WPE, ROUGH_DELAY, ROUGH_UNKNOWNS = (96, 48, 1.4), 1, 24  # enough to find the talkers by
-FINE_WPE, FINE_DELAY, FINE_UNKNOWNS = (64, 16, 2.0), 2, 60  # 0.6 dB better, at twice the cost
-# More microphones cost their square, and in a short clip find phantoms. Only a crowd needs them.
-SEARCHED, CROWD = 8, 6
-MASKED_UNKNOWNS = 40  # before masks, more gain nothing
-MOST_TAPS = 20  # a stereo pair's; later reverberation is too faint to predict
-# Sharper weights than the recursion's, as hindsight allows, and more loading for short clips.
-WPE_BINS, WPE_FLOOR, WPE_LOADING, WPE_CAUTION = 3, 1e-3, 0.03, 0.5
-MASKS, MASK_ITERATIONS, MASK_BINS = (64, 32, 1.5), 6, 3  # frames in which speech is sparse
-NOISE_PRIOR, LEAST_PRIOR = 0.1, 0.01  # every class keeps a chance in every frame
-IVA_MS, IVA_ITERATIONS = 256, 3  # later iterations fit the talkers' own fluctuations
-SHORT_S = 20  # with less than this the IVA's frames overlap by three quarters, not by half
-COMPANY_S, COMPANY_ITERATIONS = 4.0, 2  # of each member's speech, for filters of their own
-GATE_MS = 32  # the fade at a turn's ends; between turns a recogniser would read the leaks
+STEP_SLOTS = 4
+PAUSE_SLOTS = 22, 60  # shorter ones are bridged, in clear speech and in faint
+SAME_SEAT = 0.2  # the distance within which a sound without an id is someone who has one
+ECHO_LEFT = 0.05  # of its amplitude, after cancelling
+# With hindsight, someone gets an id for a turn this long of which the tracker heard this share.
+PROVEN_S, PROVEN_SHARE = 1.5, 0.2
+STEADY_S = 1.0  # of speech in a window, for a filter that holds throughout
 
 
-def split(signals: Real, rate: int, speakers: int | None, dereverb: bool) -> Split:
-    """Everyone is separated, even if fewer `speakers` are wanted: by linear filters, as channel 0
-    hears them, or by masks if they are too many for that."""
-    mics = len(signals)
-    expected = (speakers or 0) > mics
-    if expected and len(bearings := crowd.find(signals, rate, speakers)):
-        return _by_masks(signals, rate, bearings, dereverb)
-    spread = signals[np.arange(SEARCHED) * mics // SEARCHED] if mics > SEARCHED else signals
-    talkers = _rough(spread, rate, dereverb)
-    if mics > SEARCHED and len(talkers) >= CROWD:
-        talkers = _rough(signals, rate, dereverb)
-    full = not expected and len(talkers) >= mics - 1  # a fan may have taken the last microphone
-    if full and len(bearings := crowd.find(signals, rate, speakers)) > len(talkers):
-        return _by_masks(signals, rate, bearings, dereverb)
-    if not len(talkers):
-        return Split.of(talkers, signals, rate)
-    dry = signals
-    if dereverb:
-        dry = _wpe(signals, Stft.of(rate, *FINE_WPE), FINE_DELAY, FINE_UNKNOWNS, 1, talkers)
-    return _polished(_iva(dry, rate, talkers), rate)
+class Auto:
+    def __init__(self, wiring: Wiring, settings: SeparationConfig) -> None:
+        self._wiring, self._rate, self._dereverb = wiring, wiring.rate, settings.dereverb
+        self._slot = wiring.rate * SLOT_MS // 1000
+        self._diarizer = Diarizer(
+            len(wiring.microphones), wiring.rate, wiring.streams, wiring.array
+        )
+        self._diary = Diary(round(windows.WINDOW_S / SLOT_S))
+        self._refiner: Refiner | None = None
+        self._tracked = 0  # slots
+        self._pieces: list[Piece] = []  # that reach into the latest window
+        self._proven: set[Trace] = set()
+        self._parts: dict[Trace, Part] = defaultdict(Part)
+
+    def hear(self, window: Window, advance: Callable[[float], None]) -> Heard:
+        signals = echo.cancel(window.heard, window.played, self._rate)
+        if not self._refiner or self._refiner.microphones != window.microphones:
+            self._diarizer.use(window.microphones)
+            self._refiner = Refiner(
+                self._diary, window.microphones, self._rate, self._dereverb, PAUSE_SLOTS
+            )
+        self._track(window, signals)
+        self._recognise(self._diary.traces)
+        self._refit(self._refiner, window, signals)
+        return self._assemble(window, signals)
+
+    def people(self) -> list[Person]:
+        parts = {trace: part for trace, part in self._parts.items() if part.turns.seconds}
+        groups: dict[object, list[Part]] = defaultdict(list)
+        for trace, part in parts.items():
+            known = trace.person
+            speaker = (self._seated(known, [t.person for t in parts]) or known).talker.label.speaker
+            groups[known if speaker is None else speaker].append(part)
+        people = {key: Person.of(own) for key, own in groups.items()}
+        brief = [key for key in people if isinstance(key, Trace) and key not in self._proven]
+        rest = [part for key in brief for part in people.pop(key).parts]
+        return [*people.values(), *[Person.of(rest, proven=False)] * bool(rest)]
+
+    def _track(self, window: Window, signals: Real) -> None:
+        diarizer, step = self._diarizer, STEP_SLOTS * self._slot
+        left = ECHO_LEFT * (window.heard - signals) if window.played.any() else None
+        end = window.start + signals.shape[1] + (step - 1) * window.last
+        for start in range(self._tracked * self._slot, end - step + 1, step):
+            span = start - diarizer.history - window.start, start + step - window.start
+            diarizer.hear(_read(signals, *span), None if left is None else _read(left, *span))
+            self._tracked += STEP_SLOTS
+            self._diary.note(diarizer.snapshot()[0], self._tracked)
+
+    def _recognise(self, traces: dict[int, Trace]) -> None:
+        """A remark that was too brief for an id is theirs who later spoke from there."""
+        for trace in list(traces.values()):
+            if host := self._seated(trace, list(traces.values())):
+                self._diary.merge(trace, host)
+
+    def _seated(self, trace: Trace, others: list[Trace]) -> Trace | None:
+        speaker = trace.talker.label.speaker
+        apart = {
+            other: self._diary.aperture.apart(other.talker.home, trace.talker.home)
+            for other in others
+            if other.talker.label.speaker is not None
+            and other.talker.roams < 0.5
+            and (
+                speaker is None
+                or (speaker == other.talker.label.speaker and other.talker.key > trace.talker.key)
+            )
+        }
+        return (
+            min(apart, key=apart.__getitem__)
+            if min(apart.values(), default=inf) < SAME_SEAT
+            else None
+        )
+
+    def _refit(self, refiner: Refiner, window: Window, signals: Real) -> None:
+        def read(start: int, end: int) -> Real:
+            return _read(signals, start - window.start, end - window.start)
+
+        slots = range(-(-window.start // self._slot), self._tracked)
+        until = inf if window.last else (window.start + window.kept.stop) // self._slot + 10
+        self._pieces = [p for p in self._pieces if p.start + len(p.samples) > window.start]
+        for piece in refiner.pieces(read, slots, until):
+            self._pieces.append(piece)
+            if len(piece.samples) > PROVEN_S * self._rate and piece.heard > PROVEN_SHARE:
+                self._proven.add(piece.trace)
+
+    def _assemble(self, window: Window, signals: Real) -> Heard:
+        length = min(signals.shape[1], window.kept.stop + 8 * self._slot)
+        pieces = [
+            replace(p, trace=p.trace.person, start=p.start - window.start) for p in self._pieces
+        ]
+        pieces = [piece for piece in pieces if piece.start < length]
+        traces = list(dict.fromkeys(piece.trace for piece in pieces))
+        audio, speaking = (
+            np.zeros((len(traces), length), np.float32),
+            np.zeros((len(traces), length), bool),
+        )
+        for piece in pieces:
+            row, span = (
+                traces.index(piece.trace),
+                slice(max(piece.start, 0), piece.start + len(piece.samples)),
+            )
+            audio[row, span] += _read(piece.samples[None], -piece.start, length - piece.start)[
+                0, span
+            ]
+            speaking[row, span] = True
+        lasting = np.flatnonzero(speaking.sum(axis=1) > STEADY_S * self._rate)
+        talkers = [traces[n].talker for n in lasting]
+        if talkers and not any(talker.close for talker in talkers):
+            scale, homes = (
+                level(signals),
+                np.stack([t.home for t in talkers])[..., window.microphones],
+            )
+            given = signals[:, :length] / scale, audio[lasting] / scale, speaking[lasting], homes
+            audio[lasting] = scale * steady.blended(*given, self._rate, self._dereverb)
+        for piece in pieces:
+            self._locate(piece, window)
+        return Heard([self._parts[trace] for trace in traces], audio, speaking)
+
+    def _locate(self, piece: Piece, window: Window) -> None:
+        """Note the talker's directions in the part of this piece that the window answers for."""
+        directions, kept = self._parts[piece.trace].directions, window.kept
+        span = max(piece.start, kept.start), min(piece.start + len(piece.samples), kept.stop)
+        first, last = ((window.start + sample) // self._slot for sample in span)
+        if self._wiring.array.positions_m and (slots := range(first, last, STEP_SLOTS // 2)):
+            for slot, place in zip(slots, piece.trace.places(slots), strict=True):
+                direction = self._diarizer.direction(place[0])
+                if not directions or direction != directions[-1][1]:
+                    insort(directions, (slot * SLOT_S, direction), key=itemgetter(0))
 
 
-def _by_masks(signals: Real, rate: int, bearings: Real, dereverb: bool) -> Split:
-    if dereverb:
-        signals = _wpe(signals, Stft.of(rate, *FINE_WPE), FINE_DELAY, MASKED_UNKNOWNS, 2)
-    return _polished(crowd.split(signals, rate, bearings), rate)
-
-
-def _polished(found: Split, rate: int) -> Split:
-    for talker, speaking in zip(found.talkers, found.speaking, strict=True):
-        gate = ndimage.uniform_filter1d(speaking, rate * GATE_MS // 1000, output=np.float32)
-        talker[:] = denoise(talker, rate) * gate
-    return found
-
-
-def _rough(signals: Real, rate: int, dereverb: bool) -> Real:
-    """A first estimate of everyone who can be found."""
-    if dereverb:
-        signals = _wpe(signals, Stft.of(rate, *ROUGH_WPE), ROUGH_DELAY, ROUGH_UNKNOWNS, 2)
-    shares = extraction.shares_of(*extraction.find_talkers(signals, rate))[:-1]
-    return _masked_beams(signals, rate, shares) if len(shares) else signals[:0]
-
-
-def _wpe(
-    signals: Real, stft: Stft, delay: int, unknowns: int, iterations: int, guide: Real | None = None
-) -> Real:
-    """Only the filter's time-invariant part is applied, so the frames leave no aliasing."""
-    lags = range(delay, delay + min(max(round(unknowns / len(signals)), 2), MOST_TAPS))
-    predictor = Predictor(stft, lags, WPE_BINS, WPE_FLOOR, WPE_LOADING, WPE_CAUTION)
-    desired = None if guide is None else analyse(stft, guide)
-    late = predictor.response(predictor.fit(analyse(stft, signals), iterations, desired))
-    return signals - filtered(late.cut(0, late.history + 1), signals)
-
-
-def _masked_beams(signals: Real, rate: int, shares: Real) -> Real:
-    """The search may have swapped talkers in some bands. Who spoke when is right even so, and
-    the mask model starts every bin afresh from that."""
-    stft = Stft.of(rate, *MASKS)
-    spectra = analyse(stft, signals)
-    times = np.arange(len(spectra)) * MASKS[1] / extraction.HOP_MS
-    priors = [np.interp(times, np.arange(len(share)), share) ** 2 for share in shares]
-    odds = np.array([*priors, np.full(len(times), NOISE_PRIOR)], np.float32) + LEAST_PRIOR
-    masks = cacg.fit(spectra, odds / odds.sum(axis=0), MASK_ITERATIONS, MASK_BINS)
-    return synthesise(stft, matmul(spectra, mvdr(spectra, masks[:-1], 0)), signals.shape[1])
-
-
-def _iva(signals: Real, rate: int, start: Real) -> Split:
-    """One fit for everyone tells who speaks when. Then each company of talkers gets filters of
-    its own, which need not spend any microphone on cancelling those who are silent."""
-    length = signals.shape[1]
-    stft = Stft.of(rate, IVA_MS, IVA_MS // (4 if length < SHORT_S * rate else 2), 1.0)
-    spectra = analyse(stft, signals)
-    demix = _refined(spectra, overiva.least_squares(spectra, analyse(stft, start)), IVA_ITERATIONS)
-    estimates = matmul(spectra, demix)
-    speaking = Split.speech(synthesise(stft, estimates, length), signals, rate)
-    centres = np.arange(len(spectra)) * stft.hop + stft.hop - stft.size // 2
-    active = speaking[:, np.clip(centres, 0, length - 1)].T
-    for company in np.unique(active, axis=0):
-        frames = ~active[:, ~company].any(axis=1)
-        own, spoken = (active == company).all(axis=1), active[frames][:, company].sum(axis=0)
-        if 0 < company.sum() < len(company) and spoken.min() * stft.hop >= COMPANY_S * rate:
-            filters = _refined(spectra[frames], demix[:, company], COMPANY_ITERATIONS)
-            estimates[np.ix_(own, company)] = matmul(spectra[own], filters)
-    talkers = synthesise(stft, estimates, length)
-    return Split(talkers, signals, speaking).only(np.asarray(speaking.any(axis=1)))
-
-
-def _refined(spectra: Complex, demix: Complex, iterations: int) -> Complex:
-    loading = extraction.loading(spectra)
-    return overiva.fit(spectra, demix, iterations, overiva.local_variances, loading)
+def _read(signals: Real, start: int, end: int) -> Real:
+    """With silence on both sides."""
+    out = np.zeros((len(signals), end - start), np.float32)
+    inside = signals[:, max(start, 0) : max(end, 0)]
+    out[:, max(-start, 0) :][:, : inside.shape[1]] = inside
+    return out

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from streambss.dsp import TINY, Real
 from streambss.dsp.fir import Fir
 from streambss.dsp.stft import Stft
-from streambss.dsp.whole import analyse, filtered
+from streambss.dsp.whole import analyse, filtered, level
 from streambss.models.wpe import Predictor
 
 FRAME_MS, HOP_MS = 128, 64
@@ -19,7 +19,14 @@ FAINT, FAINT_FOLLOWS = 0.05, 0.2  # less will do for a signal so far below the m
 
 
 def cancel(heard: Real, played: Real, rate: int) -> Real:
-    stft = Stft.of(rate, FRAME_MS, HOP_MS, 1.4)
+    if not played.any():
+        return heard
+    scale = level(heard)
+    heard, played, stft = (
+        heard / scale,
+        played / level(played),
+        Stft.of(rate, FRAME_MS, HOP_MS, 1.4),
+    )
     predictor = Predictor(stft, range(TAPS), loading=LOADING)
     before = TAPS - 1
     sources = np.pad(analyse(stft, played), ((before - 1, 1), (0, 0), (0, 0)))
@@ -30,7 +37,7 @@ def cancel(heard: Real, played: Real, rate: int) -> Real:
         filters = predictor.solve(statistics, TAPS * len(played), len(stacked))
         left = predictor.errors(stacked, filters)
     response = predictor.response(filters)
-    return heard - filtered(Fir(response.taps, response.lead + stft.hop), played)
+    return scale * (heard - filtered(Fir(response.taps, response.lead + stft.hop), played))
 
 
 def follows(talkers: Real, played: Real, rate: int) -> NDArray[np.bool_]:

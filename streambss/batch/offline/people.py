@@ -1,78 +1,78 @@
-"""Which places were one person's, decided when the whole recording has been heard."""
+"""Who gets a stream, decided when the whole recording has been heard."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from bisect import bisect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from streambss.batch.offline.places import Place
+from streambss.batch.offline.windows import Window
 from streambss.batch.turns import Turns
-from streambss.models.voice import Voice
+from streambss.dsp import Real
+from streambss.models.direction import Direction
 
-# A move is speech that ends for good in one place and then begins in another, in the same voice.
-STRAY_S, STRAY = 1.0, 0.2  # how much may be out of that order: in seconds, and of the lesser part
-SAME_VOICE = 0.8  # half of all moves reach it, and one pair of strangers in thirty
-# In a conversation that is as likely to be a change of turn. Less is asked of the voice only if
-# no turn was on offer, because someone else held the floor for a span before and after.
-LIKE_VOICE, LONGEST_PAUSE_S, FLOOR_S, FLOOR_HELD = 0.4, 5.0, 8.0, 0.7
 AT_ONCE = 0.3  # of the lesser's speech: two who overlap more cannot share a stream
+
+
+@dataclass(eq=False)
+class Part:
+    """One signal that a method follows from window to window. A person may have several."""
+
+    turns: Turns = field(default_factory=Turns)
+    directions: list[tuple[float, Direction]] = field(default_factory=list)  # each from a time on
+
+    def direction(self, time_s: float) -> Direction:
+        if not self.directions:
+            return None, None
+        return self.directions[max(0, bisect(self.directions, time_s, key=lambda d: d[0]) - 1)][1]
 
 
 @dataclass(frozen=True, eq=False)
 class Person:
-    places: tuple[Place, ...]
+    parts: tuple[Part, ...]
     turns: Turns
-    voice: Voice
+    proven: bool = True  # or else they were heard too little for an id
+
+    @classmethod
+    def of(cls, parts: list[Part], proven: bool = True) -> "Person":
+        return cls(tuple(parts), Turns(span for part in parts for span in part.turns), proven)
 
     @property
-    def last_place(self) -> Place:
-        return max(self.places, key=lambda place: place.turns.end_s)
-
-    def __add__(self, other: "Person") -> "Person":
-        return Person(
-            self.places + other.places, self.turns | other.turns, self.voice + other.voice
-        )
+    def last_direction(self) -> Direction:
+        last = max(self.parts, key=lambda part: part.turns.end_s)
+        return last.direction(last.turns.end_s)
 
 
-def people_at(places: list[Place], most: int) -> tuple[list[Person], list[Person]]:
+@dataclass(frozen=True)
+class Heard:
+    """What a method makes of a window: (parts, samples), at least as far as it answers for."""
+
+    parts: list[Part]
+    audio: Real
+    speaking: NDArray[np.bool_]
+
+
+class Listener(Protocol):
+    def hear(self, window: Window, advance: Callable[[float], None]) -> Heard:
+        """`advance` may be told of shares of the work."""
+
+    def people(self) -> list[Person]:
+        """Everyone who spoke in the windows so far."""
+
+
+def with_streams(people: list[Person], most: int) -> tuple[list[Person], list[Person]]:
     """Those who get a stream, in the order in which they first speak, and those left out.
 
-    Beyond `most`, the less talkative share the stream of someone whom they do not talk over.
+    Beyond `most`, the less talkative share the stream of whomever they talk over least.
     """
-    people: list[Person] = []
-    spoken = [Person((p,), p.turns, p.voice) for p in places if p.turns.seconds]
-    for arrival in sorted(spoken, key=lambda person: person.turns.start_s):
-        if movers := list(_movers(arrival, people, spoken)):
-            people[max(movers)[1]] += arrival
-        else:
-            people.append(arrival)
-    people.sort(key=lambda person: -person.turns.seconds)
+    people = sorted(people, key=lambda person: (not person.proven, -person.turns.seconds))
     seated, left_out = people[:most], []
     for guest in people[most:]:
-        hosts = [
-            (guest.voice.likeness(host.voice), n)
-            for n, host in enumerate(seated)
-            if guest.turns.shared_s(host.turns) < AT_ONCE * guest.turns.seconds
-        ]
-        if hosts:
-            seated[max(hosts)[1]] += guest
+        shared_s, n = min((guest.turns.shared_s(host.turns), n) for n, host in enumerate(seated))
+        if shared_s < AT_ONCE * guest.turns.seconds:
+            seated[n] = Person.of([*seated[n].parts, *guest.parts])
         else:
             left_out.append(guest)
-    return sorted(seated, key=lambda person: person.turns.start_s), left_out
-
-
-def _movers(
-    new: Person, people: list[Person], everyone: list[Person]
-) -> Iterator[tuple[float, int]]:
-    """The voice's likeness and the number of each person who may have moved to the new place."""
-    arrived_s = new.turns.start_s
-    for n, old in enumerate(people):
-        likeness, left_s = old.voice.likeness(new.voice), old.turns.end_s
-        spans = [(left_s - FLOOR_S, left_s), (arrived_s, arrived_s + FLOOR_S)]
-        talked_over = arrived_s - left_s < LONGEST_PAUSE_S and any(
-            np.diff(other.turns.spoken_by(spans)).min() > FLOOR_HELD * FLOOR_S for other in everyone
-        )
-        stray_s = min(STRAY_S, STRAY * min(old.turns.seconds, new.turns.seconds))
-        alike = likeness > (LIKE_VOICE if talked_over else SAME_VOICE)
-        if alike and old.turns.out_of_order_s(new.turns) <= stray_s:
-            yield likeness, n
+    return sorted(seated, key=lambda person: (not person.proven, person.turns.start_s)), left_out

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
+from itertools import compress
 from pathlib import Path
 from typing import IO
 
@@ -17,16 +18,19 @@ from streambss.audio.files import Recording
 from streambss.batch import binaural, paper
 from streambss.batch.bootstrap import PLAIN, Bootstrap
 from streambss.batch.method import Job, Speaker
-from streambss.batch.offline import auto, echo
-from streambss.batch.offline.people import Person, people_at
-from streambss.batch.offline.places import Place, Places
+from streambss.batch.offline import echo
+from streambss.batch.offline.auto import Auto
+from streambss.batch.offline.people import Listener, Part, Person, with_streams
+from streambss.batch.offline.places import Places
 from streambss.batch.offline.seating import seated, whereabouts
 from streambss.batch.offline.split import Splitter
 from streambss.batch.offline.windows import Window, windows
 from streambss.batch.results.directions import directions_file
 from streambss.batch.results.tracks import Track, track_name
 from streambss.dsp import Real
+from streambss.dsp.whole import level
 from streambss.errors import InputError
+from streambss.live.separator import warm_up
 from streambss.live.wiring import Wiring
 
 log = logging.getLogger(__name__)
@@ -36,7 +40,6 @@ BOOTSTRAPPED: dict[str, Callable[[Bootstrap], Splitter]] = {
     **{name: partial(binaural.splitter, name) for name in binaural.FITS},
 }
 SPLITTERS: dict[str, Splitter] = {
-    "auto": auto.split,
     "iva": paper.splitter(paper.iva),
     "smm-iva": paper.splitter(paper.smm_iva),
     **{name: splitter(PLAIN) for name, splitter in BOOTSTRAPPED.items()},
@@ -46,7 +49,7 @@ FADE_S = 0.1  # from one window's filters to the next's
 
 
 class Offline:
-    """Each place's audio waits in a temporary file until it is known whose stream it is."""
+    """Each part's audio waits in a temporary file until it is known whose stream it is."""
 
     latency_ms: float | None = None
 
@@ -62,10 +65,16 @@ class Offline:
             )
         self._wiring, self._rate = wiring, wiring.rate
         self._most = settings.speakers or MOST_STREAMS
-        self._places = Places(len(wiring.microphones), wiring.rate)
+        self._listener: Listener = (
+            Auto(wiring, settings)
+            if job.method == "auto"
+            else Places(wiring, settings, self._splitter)
+        )
 
     def prepare(self) -> None:
-        _load_kernels(self._method if self._method in binaural.FITS else "auto")
+        warm_up()
+        if self._method != "auto":
+            _load_kernels(self._method if self._method in binaural.FITS else "smm-iva")
 
     def separate(self, folder: Path, advance: Callable[[float], None]) -> list[Speaker]:
         with tempfile.TemporaryFile(dir=folder) as spool, threadpool_limits(1):
@@ -73,11 +82,11 @@ class Offline:
             for window in windows(self._recording, self._wiring):
                 length = window.kept.stop - window.kept.start
                 with _in_shares(advance, length / self._rate) as advance_share:
-                    places, audio = self._hear(window, self._splitter(advance_share))
+                    parts, audio = self._hear(window, advance_share)
                 np.save(spool, audio)
-                pieces.append((length, places))
+                pieces.append((length, parts))
             people = self._people()
-            speakers = seated(people, self._wiring, self._most)
+            speakers = seated(people, self._wiring.array.seats, self._most)
             spool.seek(0)
             files = [folder / speaker.file for speaker in speakers] or [folder / track_name(0)]
             self._write(files, self._streams(people, pieces, spool))
@@ -86,7 +95,7 @@ class Offline:
         if self._wiring.array.positions_m:
             duration_s = self._recording.position / self._recording.rate
             with directions_file(folder) as write:
-                for line in whereabouts(people, speakers, self._wiring, duration_s):
+                for line in whereabouts(people, speakers, self._wiring.array.seats, duration_s):
                     write(*line)
         return sorted(speakers, key=lambda speaker: speaker.stream)
 
@@ -95,23 +104,21 @@ class Offline:
             return BOOTSTRAPPED[self._method](replace(self._bootstrap, advance=advance))
         return SPLITTERS[self._method]
 
-    def _hear(self, window: Window, splitter: Splitter) -> tuple[list[Place], Real]:
-        """The places in a window and their audio; with none, the first microphone's."""
-        heard, played = _unit(window.heard), _unit(window.played)
-        rate, kept = self._rate, window.kept
-        if played.any():
-            heard = echo.cancel(heard, played, rate)
-        split = splitter(heard, rate, self._settings.speakers, self._settings.dereverb)
-        if played.any():
-            split = split.only(~echo.follows(split.talkers, played, rate))
-        places = self._places.recognise(split, window.microphones)
-        for place, speaking in zip(places, split.speaking, strict=True):
-            place.turns.mark(speaking[kept], window.start + kept.start, rate)
-        audio, end = split.talkers if places else heard[:1], kept.stop + int(FADE_S * rate)
-        return places, audio[:, kept.start : end] * np.float32(_level(window.heard))
+    def _hear(self, window: Window, advance: Callable[[float], None]) -> tuple[list[Part], Real]:
+        """The parts in a window and their audio; with none, the first microphone's."""
+        heard, rate, kept = self._listener.hear(window, advance), self._rate, window.kept
+        real = np.ones(len(heard.parts), bool)
+        if window.played.any() and heard.parts:
+            played = window.played[:, : heard.audio.shape[1]]
+            real = ~echo.follows(heard.audio / level(window.heard), played / level(played), rate)
+        parts = list(compress(heard.parts, real))
+        for part, speaking in zip(parts, heard.speaking[real], strict=True):
+            part.turns.mark(speaking[kept], window.start + kept.start, rate)
+        audio = heard.audio[real] if parts else echo.cancel(window.heard[:1], window.played, rate)
+        return parts, audio[:, kept.start : kept.stop + int(FADE_S * rate)]
 
     def _people(self) -> list[Person]:
-        people, left_out = people_at(self._places.known, self._most)
+        people, left_out = with_streams(self._listener.people(), self._most)
         if left_out:
             log.warning(
                 "%s: %.1f s of speech found no stream and is left out; raise --speakers or omit it",
@@ -122,16 +129,16 @@ class Offline:
 
     @staticmethod
     def _streams(
-        people: list[Person], pieces: list[tuple[int, list[Place]]], spool: IO[bytes]
+        people: list[Person], pieces: list[tuple[int, list[Part]]], spool: IO[bytes]
     ) -> Iterator[Real]:
         """(streams, samples), piece by piece. If nobody was found, the microphone is passed on
         rather than lost."""
         fading = np.zeros((max(1, len(people)), 0), np.float32)
-        for length, places in pieces:
+        for length, parts in pieces:
             audio = np.load(spool)
-            routes = [[place in person.places for place in places] for person in people]
+            routes = [[part in person.parts for part in parts] for person in people]
             if people:
-                audio = np.array(routes, np.float32) @ audio[: len(places)]
+                audio = np.array(routes, np.float32) @ audio[: len(parts)]
             streams, rise = audio[: len(fading)], np.linspace(0, 1, fading.shape[1])
             streams[:, : len(rise)] = streams[:, : len(rise)] * rise + fading * (1 - rise)
             fading = streams[:, length:]
@@ -170,16 +177,8 @@ def _in_shares(
 
 @cache
 def _load_kernels(method: str) -> None:
-    """A burst from one place takes a method through its kernels; `auto` has the linear ones."""
+    """A burst from one place takes a method through its kernels."""
     import_module("scipy.optimize")  # the only one that it may not reach
     burst = np.random.default_rng(0).standard_normal((2, 12000), np.float32)
     burst[:, 4000:8000] += 100 * burst[0, :4000]
-    SPLITTERS[method](burst, 8000, None if method == "auto" else 2, True)
-
-
-def _level(signals: Real) -> float:
-    return float(np.sqrt(np.square(signals).sum(dtype=float) / max(signals.size, 1)))
-
-
-def _unit(signals: Real) -> Real:
-    return signals / np.float32(_level(signals) or 1)
+    SPLITTERS[method](burst, 8000, 2, True)

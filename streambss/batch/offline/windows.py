@@ -27,6 +27,10 @@ class Window:
     played: Real  # (playback channels, samples)
     kept: slice  # the samples that this window answers for
 
+    @property
+    def last(self) -> bool:
+        return bool(self.kept.stop == self.heard.shape[1])
+
 
 def windows(recording: Recording, wiring: Wiring) -> Iterator[Window]:
     """All are of full length if the recording is: the last reaches back as far as it needs."""

@@ -3,7 +3,6 @@ import pytest
 from scipy import signal
 
 from streambss import ArrayConfig, separate
-from streambss.batch.offline import auto
 from streambss.demo import room
 from tests.batch.support import RATE, heard, overlapping, worst_sdr
 
@@ -16,9 +15,8 @@ def test_talkers_are_counted_and_separated(talkers, seconds, least_db):
     assert worst_sdr(dry, found.audio) > least_db
 
 
-@pytest.mark.parametrize(("seconds", "crowd"), [(6, auto.CROWD), (10, 2)])
-def test_a_large_array_is_searched_in_part_or_for_a_crowd_whole(seconds, crowd, monkeypatch):
-    monkeypatch.setattr(auto, "CROWD", crowd)
+@pytest.mark.parametrize("seconds", [6, 10])
+def test_a_large_array_separates_as_well(seconds):
     speech = room.speech()[:, : seconds * room.RATE]
     (dry, left), (_, right) = heard(speech), heard(speech, [2, 3])
     right += np.random.default_rng(1).normal(0, right.std() / 50, right.shape)
