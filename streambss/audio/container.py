@@ -34,6 +34,7 @@ class Track:
     duration_s: float | None  # an estimate
     bare: bool = False
     piped_mp4: bool = False  # which fails if its index comes last
+    unordered: bool = False  # Vorbis whose writer left the channels as they came
 
 
 def open_track(name: str, file: io.BufferedReader, size: int | None, stack: ExitStack) -> Track:
@@ -53,9 +54,15 @@ def open_track(name: str, file: io.BufferedReader, size: int | None, stack: Exit
     packets = _packets(name, stream, container, file, size)
     duration_s = (container.duration or 0) / av.time_base or None
     bare, piped_mp4 = container.format.name in BARE, not size and "mp4" in container.format.name
-    return Track(
-        stream.codec_context, packets if size else pipe.watch(packets), duration_s, bare, piped_mp4
-    )
+    packets = packets if size else pipe.watch(packets)
+    return Track(stream.codec_context, packets, duration_s, bare, piped_mp4, _is_unordered(stream))
+
+
+def _is_unordered(stream: av.AudioStream) -> bool:
+    """By how the writer signed it. Others copy the comment, and add their own name."""
+    tags = {key.lower(): value for key, value in stream.metadata.items()}
+    writer = tags.get("encoder", tags.get("comment"))
+    return stream.codec_context.name == "vorbis" and writer in ("libsndfile", "Processed by SoX")
 
 
 def _open(name: str, file: object, stack: ExitStack) -> av.container.InputContainer:

@@ -17,6 +17,14 @@ log = logging.getLogger(__name__)
 JITTER_S = 0.03  # of the timestamps of a whole file; Vorbis has the most
 LONGEST_HOLE_S = 60  # a longer jump is a wrong timestamp or a pause, and is not filled
 STRAY_FRAMES = 20  # in a row: bytes of a cover picture can pass for a few of another format
+# Where FFmpeg puts each channel of Vorbis, by their number (Vorbis I, section 4.3.9).
+DECODED_AS = {
+    3: [0, 2, 1],
+    5: [0, 2, 1, 3, 4],
+    6: [0, 2, 1, 4, 5, 3],
+    7: [0, 2, 1, 5, 6, 4, 3],
+    8: [0, 2, 1, 6, 7, 4, 5, 3],
+}
 TAGS = b"ID3", b"TAG", b"APETAGEX"
 
 
@@ -37,6 +45,7 @@ class Decoder:
 
     def __iter__(self) -> Iterator[NDArray[np.float32]]:
         """Pieces of (samples, channels)."""
+        order = DECODED_AS.get(self.channels) if self._track.unordered else None
         try:
             for _, alike in groupby(self._frames(), lambda f: (f.format.name, f.layout.name)):
                 resampler = av.AudioResampler("flt", rate=self.rate, threads=1)
@@ -45,7 +54,9 @@ class Decoder:
                         yield np.zeros((missing, self.channels), np.float32)
                     for packed in resampler.resample(frame):
                         self._position += packed.samples
-                        yield np.asarray(packed.to_ndarray(), np.float32).reshape(-1, self.channels)
+                        samples = np.asarray(packed.to_ndarray(), np.float32)
+                        samples = samples.reshape(-1, self.channels)
+                        yield samples.take(order, axis=1) if order else samples
         except av.FFmpegError as error:
             if self._track.piped_mp4 and not self._position:
                 raise InputError(

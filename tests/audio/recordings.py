@@ -10,7 +10,7 @@ from streambss.audio.files import open_recording
 
 LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1"}
 PITCHES_HZ = np.array([310, 470, 690, 70, 930, 1210])  # codecs keep only the bass of 5.1's fourth
-VORBIS_ORDER = {1: [0], 2: [0, 1], 6: [0, 2, 1, 4, 5, 3]}  # Vorbis I specification, 4.3.9
+
 FFMPEG = {  # container, codec and the container's options
     "aac": ("adts", "aac", {}),
     "aifc": ("aiff", "pcm_f32be", {}),
@@ -57,8 +57,7 @@ def pitches(samples, rate):
 def encode(kind, samples, rate, *more_tracks):
     file = io.BytesIO()
     if kind in LIBSNDFILE:
-        order = VORBIS_ORDER[samples.shape[1]] if kind == "ogg" else slice(None)
-        sf.write(file, samples[:, order], rate, **LIBSNDFILE[kind])
+        sf.write(file, samples, rate, **LIBSNDFILE[kind])
         return file.getvalue()
     format, codec, options = FFMPEG[kind]
     with av.open(file, "w", format, container_options=options) as container:

@@ -168,3 +168,13 @@ def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch):
     (tmp_path / "other.wav").write_bytes(encode("wav", STEREO, RATE))
     with pytest.raises(InputError, match="as audio"):
         decode(tmp_path / "a", b"ffconcat version 1.0\nfile other.wav\n")
+
+
+@pytest.mark.parametrize("channels", range(3, 10))
+def test_vorbis_from_libsndfile_keeps_the_order_that_it_was_written_in(tmp_path, channels):
+    hertz = 40 + 10 * np.arange(channels)  # low enough for a bass channel
+    sf.write(
+        tmp_path / "a.ogg", 0.3 * np.sin(2 * np.pi * np.outer(range(RATE), hertz) / RATE), RATE
+    )
+    spectra = np.abs(np.fft.rfft(decode(tmp_path / "a.ogg")[0], RATE, axis=0))
+    assert spectra.argmax(axis=0).tolist() == hertz.tolist()
