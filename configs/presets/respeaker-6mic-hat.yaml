@@ -1,5 +1,6 @@
 # ReSpeaker 6-Mic Circular Array for Raspberry Pi
 # The positions are ODAS's published figures. This has not been tried on the hardware.
+# The driver can start on any channel. The playback channels show where, so keep them listed.
 input:
   device: seeed-8mic-voicecard
   channels: 8

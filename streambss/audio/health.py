@@ -61,6 +61,12 @@ class Cleaner:
         self._state = np.stack([np.full(len(channels), np.nan), np.zeros(len(channels))])
         self._rates = 2 * np.pi * DC_CUTOFF_HZ / rate, 1 - 1 / (PEAK_S * rate)
 
+    def reorder(self, channels: list[int]) -> None:
+        """Pick these from now on. One that was picked before goes on as it was."""
+        before = self.channels.tolist()
+        self._state[:] = self._state[:, [before.index(c) if c in before else 0 for c in channels]]
+        self.channels[:] = channels
+
     def process(self, samples: Real) -> Real:
         """(samples, all channels) to (channels, samples)."""
         return _clean(samples, self.channels, self._state, *self._rates)

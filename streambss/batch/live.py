@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from streambss.audio.files import Recording
+from streambss.audio.recording import Clock
 from streambss.batch.method import Job, Speaker
 from streambss.batch.results.directions import directions_file
 from streambss.batch.results.tracks import Track, track_name
@@ -18,6 +19,8 @@ from streambss.live.output import Output
 from streambss.live.separator import Separator, warm_up
 
 log = logging.getLogger(__name__)
+
+NOTICE_S = 1.0  # within which a fault is announced
 
 
 class Live:
@@ -49,6 +52,7 @@ class Live:
                 self._take(separator.process(samples), tracks)
                 advance(len(samples) / recording.rate)
             self._take(separator.flush(), tracks)
+            recording.tell_clocks()
             kept = {0, *separator.used_streams}
             for speaker, track in zip(self._speakers, tracks, strict=True):
                 if speaker.stream in kept:
@@ -76,7 +80,13 @@ class Live:
                 if event.details["speaker"] not in known:
                     known.append(event.details["speaker"])
             elif event.type == "channel_fault":
-                self._mention(event.details["channel"], event.details["fault"])
+                self._mention(
+                    event.details["channel"], event.details["fault"], event.sample / event.rate
+                )
+            elif event.type == "clock_drift":
+                self._recording.clocks = [Clock(**clock) for clock in event.details["clocks"]]
+            elif event.type == "channels_rotated":
+                self._recording.tell_rotation(event.details["by"])
         start = output.sample
         for active, blocks in groupby(output.blocks, itemgetter(1)):
             end = start + sum(map(itemgetter(0), blocks))
@@ -88,7 +98,11 @@ class Live:
                 speaker.seat = label.seat
                 speaker.azimuth_deg, speaker.elevation_deg = label.azimuth_deg, label.elevation_deg
 
-    def _mention(self, channel: int, fault: str) -> None:
-        if (channel, fault) not in self._faults:
+    def _mention(self, channel: int, fault: str, time_s: float) -> None:
+        """Not of a channel whose file has ended, or is yet to start."""
+        span = [(time_s + step_s) * self._recording.rate for step_s in (-NOTICE_S, NOTICE_S)]
+        if (channel, fault) not in self._faults and channel not in self._recording.absent(
+            max(0, span[0]), span[1]
+        ):
             self._faults.add((channel, fault))
             log.warning("%s: channel %d is faulty: %s", self._recording.name, channel, fault)

@@ -50,14 +50,14 @@ def check(job: Job) -> float | None:
     check_folder(job.folder, job.inputs, job.overwrite)
     if any(path == STDIN or path.is_fifo() for path in job.inputs):
         return None  # a pipe can be opened only once
-    with open_recording(job.inputs, job.raw) as recording:
+    with open_recording(job.inputs, job.raw, job.config.array.playback_channels) as recording:
         _method(job, recording)
         return None if recording.length is None else recording.length / recording.rate
 
 
 def run(job: Job, advance: Callable[[float], None] = lambda seconds: None) -> dict[str, Any]:
     """Separate a job that has passed `check`. Returns what result.json holds."""
-    with open_recording(job.inputs, job.raw) as recording:
+    with open_recording(job.inputs, job.raw, job.config.array.playback_channels) as recording:
         method = _method(job, recording)
         try:
             with staged(job.folder, job.overwrite) as folder:
@@ -79,6 +79,8 @@ def run(job: Job, advance: Callable[[float], None] = lambda seconds: None) -> di
                     "rate": recording.rate,
                     "channels": recording.channels,
                     "duration_s": duration_s,
+                    "starts_s": [round(start_s, 5) for start_s in recording.starts_s],
+                    "clocks": [clock._asdict() for clock in recording.clocks],
                     "speakers": [speaker.entry() for speaker in speakers],
                 }
                 write_rttm(folder, job.inputs[0].stem, speakers)

@@ -11,6 +11,7 @@ from streambss.config import Config
 from streambss.doctor import advice, speed
 from streambss.doctor.channels import Channel, examine
 from streambss.doctor.listening import Sample
+from streambss.doctor.order import as_the_engine_takes
 from streambss.errors import InputError, StreambssError
 from streambss.live.wiring import RATES
 
@@ -22,7 +23,10 @@ def diagnose(sample: Sample, config: Config, console: Console) -> Config:
     """Prints what it finds, and returns the best configuration that this machine keeps up with."""
     if sample.rate not in RATES:
         raise InputError(f"the sample rate is {sample.rate} Hz; use 8000 to 96000 Hz")
-    channels, voiced = examine(*sample[:2])
+    signals, remarks = as_the_engine_takes(sample, config.array)
+    for remark in remarks:
+        console.print(remark)
+    channels, voiced = examine(signals, sample.rate)
     console.print(_table(channels))
     config = advice.fitted(config, channels)
     if not voiced:

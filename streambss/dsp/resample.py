@@ -1,8 +1,9 @@
-"""Streaming sample-rate conversion with a short, fixed look-ahead.
+"""Streaming sample-rate conversion with a short, fixed look-ahead, and delays that slide.
 
 General-purpose resamplers buffer tens of milliseconds, more than the whole latency budget.
 """
 
+from functools import cache
 from math import gcd
 
 import numpy as np
@@ -12,6 +13,7 @@ from streambss.dsp.kernel import kernel
 
 REACH = 20  # samples at the lower rate on each side: flat to 7 kHz at 16 kHz, for 1.25 ms
 KAISER_BETA = 7.0  # about 70 dB of stop-band attenuation
+DELAY_REACH, DELAY_PHASES = 16, 256  # samples on each side, and steps between two samples
 
 
 @kernel
@@ -65,3 +67,63 @@ class Resampler:
     def flush(self) -> NDArray[np.float32]:
         """The outputs that were waiting for input past the end."""
         return self.process(np.zeros((len(self._held), self._phases.shape[1] // 2), np.float32))
+
+
+def delayed(
+    ring: NDArray[np.float32],
+    start: int,
+    count: int,
+    delays: NDArray[np.float64],
+    slopes: NDArray[np.float64],
+    ahead: int,
+) -> NDArray[np.float32]:
+    """So many samples from `start` on, of (channels, capacity) with sample n at n % capacity.
+
+    Each channel's delay grows by its slope at every sample. A whole delay copies the samples.
+    No delay may be under -`ahead`. Close to that the filter is shorter, to look no further ahead.
+    """
+    return _slide(ring, start, count, delays, slopes, ahead, _interpolators())
+
+
+@cache
+def _interpolators() -> NDArray[np.float32]:
+    """(reach, phase, taps), for the point that is phase / DELAY_PHASES after tap reach - 1."""
+    reach = np.arange(1, DELAY_REACH + 1)[:, None, None]
+    phase = np.linspace(0, 1, DELAY_PHASES + 1)[:, None]
+    lags = np.arange(2 * DELAY_REACH) - (reach - 1) - phase
+    window = np.cos(np.pi / 2 * lags / (reach + 0.5)) ** np.minimum(reach / 2, 3).round()
+    taps = np.sinc(lags) * window * (np.arange(2 * DELAY_REACH) < 2 * reach)
+    return np.asarray(taps / taps.sum(axis=2, keepdims=True), np.float32)
+
+
+@kernel
+def _slide(
+    ring: NDArray[np.float32],
+    start: int,
+    count: int,
+    delays: NDArray[np.float64],
+    slopes: NDArray[np.float64],
+    ahead: int,
+    interpolators: NDArray[np.float32],
+) -> NDArray[np.float32]:
+    out = np.empty((len(ring), count), np.float32)
+    for c in range(len(ring)):
+        delay, last = delays[c], delays[c] + slopes[c] * count
+        low = int(np.floor(-max(delay, last))) - DELAY_REACH
+        span = np.empty(count + int(abs(last - delay)) + 2 * DELAY_REACH + 3, np.float32)
+        at = (start + low) % ring.shape[1]
+        for n in range(len(span)):
+            span[n], at = ring[c, at], at + 1 if at + 1 < ring.shape[1] else 0
+        for n in range(count):
+            steps = round((delay + slopes[c] * n) * DELAY_PHASES)
+            whole, phase = divmod(-steps, DELAY_PHASES)
+            reach = min(DELAY_REACH, ahead - whole)
+            if phase == 0 or reach < 1:
+                out[c, n] = span[n + whole - low]
+                continue
+            given, taps = span[n + whole - low - reach + 1 :], interpolators[reach - 1, phase]
+            total = np.float32(0)
+            for tap in range(2 * reach):
+                total += given[tap] * taps[tap]
+            out[c, n] = total
+    return out

@@ -53,10 +53,14 @@ class OrderCheck:
 
         if (unrotated := missed(0)) < FITS:
             return 0
-        each = [unrotated, *map(missed, range(1, len(wiring.channels)))]
+        # The ring holds only the channels in use, so no other order can be tried.
+        tried = [by for by in wiring.rotations if {*wiring.rotated(by)} == {*wiring.channels}]
+        if len(tried) == 1:
+            return 0
+        each = [unrotated, *map(missed, tried[1:])]
         best, next_best = sorted(each)[:2]
         if best < min(CLEARLY * next_best, MAY_FIT):
-            return each.index(best)
+            return tried[each.index(best)]
         return 0 if count >= PROOF or self._tries > PATIENT_STEPS else None
 
     def _levels(self, signals: Real) -> Real:

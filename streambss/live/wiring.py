@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from streambss.audio.loopback import LEAST_MICROPHONES, LoopbackSearch
 from streambss.config import ArrayConfig
 from streambss.errors import InputError
 
@@ -20,6 +21,7 @@ class Wiring:
     streams: int
     array: ArrayConfig
     light: bool = False
+    unused: tuple[int, ...] = ()  # the microphones that `light` leaves out
 
     @classmethod
     def of(cls, channels: int, rate: int, speakers: int | None, array: ArrayConfig) -> "Wiring":
@@ -68,9 +70,9 @@ class Wiring:
         array = self.array.model_copy(
             update={"positions_m": positions and [positions[n] for n in kept]}
         )
-        return replace(
-            self, microphones=[self.microphones[n] for n in kept], array=array, light=True
-        )
+        microphones = [self.microphones[n] for n in kept]
+        unused = tuple(channel for channel in self.microphones if channel not in microphones)
+        return replace(self, microphones=microphones, array=array, light=True, unused=unused)
 
     @property
     def by_masks(self) -> bool:
@@ -82,10 +84,26 @@ class Wiring:
         """The input channels that the engine uses, in its own order."""
         return self.microphones + self.playback
 
-    def rotated(self, by: int) -> list[int]:
-        """Where each of `channels` is found, if a driver has moved them all on by so many."""
-        order = sorted(self.channels)
-        return [order[(order.index(channel) + by) % len(order)] for channel in self.channels]
+    @property
+    def rotations(self) -> range:
+        return range(len(self.channels) + len(self.unused))
+
+    def rotated(self, by: int, channels: list[int] | None = None) -> list[int]:
+        """Where those channels, or the engine's, are found if a driver has moved all of the
+        array's on by so many."""
+        order = sorted([*self.channels, *self.unused])
+        return [order[(order.index(c) + by) % len(order)] for c in channels or self.channels]
+
+    def loopback_search(self, channels: int, rate: int) -> LoopbackSearch | None:
+        """If this is an array whose loopbacks would show a rotation: it fills the input."""
+        microphones = [*self.microphones, *self.unused]
+        if (
+            not self.playback
+            or len(self.rotations) < channels
+            or len(microphones) < LEAST_MICROPHONES
+        ):
+            return None
+        return LoopbackSearch([self.rotated(by, microphones) for by in self.rotations], rate)
 
 
 def _count(number: int, noun: str) -> str:

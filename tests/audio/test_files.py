@@ -105,11 +105,6 @@ def test_a_file_per_microphone_may_end_early(wav, caplog):
     assert "differ in length" in caplog.text
 
 
-def test_microphones_at_different_rates_are_refused(wav):
-    with pytest.raises(InputError, match=r"48000 Hz .* 44100 Hz"):
-        read(wav(), wav(name="other.wav", rate=44100))
-
-
 @pytest.mark.parametrize(
     ("content", "raw", "message"),
     [

@@ -7,12 +7,14 @@ from rich.console import Console
 
 from streambss.cli.doctor import command as doctor
 from streambss.config import ArrayConfig, Config, load_config
+from streambss.demo import room
 from streambss.doctor import advice, speed
 from streambss.doctor.channels import examine
 from streambss.doctor.diagnosis import diagnose
 from streambss.doctor.listening import Sample
 from streambss.errors import InputError, StreambssError
 from streambss.live.wiring import Wiring
+from tests.clocks import drifted
 from tests.doctor import arrays
 from tests.doctor.arrays import RATE
 from tests.pulse import DEVICE
@@ -106,3 +108,21 @@ def test_a_hopeless_input_is_refused_and_no_file_is_written(tmp_path, samples, o
     with pytest.raises(InputError, match=words):
         doctor(tmp_path / "room.yaml", recording=tmp_path / "in.wav", **options)
     assert not (tmp_path / "room.yaml").exists()
+
+
+def test_a_shifted_start_is_not_written_into_the_configuration(run):
+    hat = np.pad(room.mix(room.speech(1)[:, : 5 * RATE]).T, ((2, 0), (0, 0)))
+    config, screen = run(hat, load_config(None, {"array.playback_channels": [6, 7]}))
+    assert "shifted by 2" in screen
+    assert (config.array.microphone_channels, config.array.playback_channels) == (
+        [*range(6)],
+        [6, 7],
+    )
+
+
+def test_a_second_device_that_starts_late_is_not_taken_for_processed(run):
+    second = np.array([0, 0, 0, 0, 1, 1])
+    mix = drifted(room.mix(room.speech(2)[:, : 10 * RATE]), 50 * second, 160 * second)
+    config, screen = run(mix.T, Config())
+    assert "The clock of channels 4, 5 runs" in screen
+    assert config.array.microphone_channels == [*range(6)]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from streambss.dsp.resample import Resampler
+from streambss.dsp.resample import Resampler, delayed
 
 RATES = [(48000, 16000), (44100, 16000), (96000, 16000), (11025, 16000), (16000, 44100)]
 
@@ -37,3 +37,11 @@ def test_chunking_changes_nothing(source, target):
     signals = rng.standard_normal((2, 3000), np.float32)
     cuts = np.sort(rng.integers(3000, size=200))
     assert np.array_equal(convert(signals, source, target, cuts), convert(signals, source, target))
+
+
+def test_a_sliding_delay_is_exact_up_to_near_the_highest_frequency():
+    now = np.arange(4000)
+    tones = np.sin(np.outer([0.1, 1.2, 2.6], now)).astype(np.float32)
+    out = delayed(tones, 100, 3800, np.full(3, 20.0), np.full(3, 1e-3), 0)
+    expected = np.sin(np.outer([0.1, 1.2, 2.6], 80 + 0.999 * now[:3800]))
+    assert np.abs(out - expected).max() < 0.01
