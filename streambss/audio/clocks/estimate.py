@@ -15,6 +15,7 @@ BLOCK = 3  # spells
 STEP = 1e-6  # between the drifts that are tried
 STRIDE = 8  # the slow meter takes one block in so many, and sees drifts so many times smaller
 STILL, STILL_AFTER = 1.5e-6, 16  # a drift that is left to the slow meter, after so many blocks
+UNDONE_S = 60  # of the drift before a clock was found
 OFFSET_S, SLIP_S = 0.0015, 0.008  # a lag that is taken out of a new clock, and out of a known one
 DEAF_BLOCKS = 16  # with nothing in common, after which the next microphone is the reference
 LOST_BLOCKS = 5  # with nothing in common after a jump, after which other lags are tried
@@ -112,13 +113,13 @@ class Clocks:
         if fast := self._fast:
             lags = self._lags - self._drifts * BLOCK * self._spell / 2
             fast.add(coherence.delayed(block, lags - lags[reference]))
-            if fast.blocks % min(1 + fast.blocks // STILL_AFTER, 4) == 0:
-                self._follow(fast, fast.scores())
-        if slow:
+        if slow:  # before the lags can jump, which starts it anew
             self._slow.add(block[: LATE + 1])
-            if self._slow.blocks % 2 == 0:
-                evidence = self._evidence(self._slow, self._slow.scores(), 0 * self._drifts)
-                self._split(self._slow, evidence.by_reflections())
+        if fast and fast.blocks % min(1 + fast.blocks // STILL_AFTER, 4) == 0:
+            self._follow(fast, fast.scores())
+        if slow and self._slow.blocks and self._slow.blocks % 2 == 0:
+            evidence = self._evidence(self._slow, self._slow.scores(), 0 * self._drifts)
+            self._split(self._slow, evidence.by_reflections())
         if self.several:
             self._anchor.add(block[WHOLE], self._heard_clocks)
             self._align()
@@ -180,16 +181,18 @@ class Clocks:
 
     def _split(self, meter: Meter, split: Split | None) -> None:
         """They may belong to a known clock. If not, their lag goes back to what it was when they
-        were first heard."""
+        were first heard, or as long ago as the filters remember."""
         if split is None:
             return
         members, change = split
         apart = np.abs(self._drifts - self._drifts[members][0] - change)
         if apart.min() < min(2 * meter.least, abs(change) / 2):
             return self._join(members, int(apart.argmin()))
-        self._clock[members] = self._clock.max() + 1
         self._drifts[members] += change
-        self._lags[members] += change * self._ages[members].max()
+        if (members == (self._clock == self._clock[members][0])).all():
+            return self._jumped()  # the same clock, at a new rate
+        self._clock[members] = self._clock.max() + 1
+        self._lags[members] += change * min(self._ages[members].max(), UNDONE_S * self._rate)
         self._aligned[members], self.several = False, True
         self._fast = self._fast or self._meter(1)
         self._changed()
@@ -200,13 +203,12 @@ class Clocks:
         self._changed()
 
     def _changed(self) -> None:
-        self.changes += 1
         self._other_lags.clear()
         self._first_peaks[:] = np.nan
-        self._jumped()
+        self._jumped(changed=True)
 
-    def _jumped(self) -> None:
-        self.changes += not self._aligned.all()
+    def _jumped(self, changed: bool = False) -> None:
+        self.changes += changed or not self._aligned.all()
         self._lost = 0
         self._coherence.forget()
         self._slow = self._meter(STRIDE)  # of what is left after the correction

@@ -5,6 +5,7 @@ import pytest
 from scipy.signal import resample_poly
 
 from streambss.audio.clocks.correction import Synchroniser, synchronised
+from streambss.audio.clocks.estimate import Clocks
 from streambss.audio.clocks.meter import Meter
 from streambss.audio.recording import Recording
 from streambss.demo import room
@@ -176,3 +177,13 @@ def test_a_biased_drift_does_not_add_up(monkeypatch):
     mix = np.tile(talk()[:, ::2], (10, 1))
     out, _ = live(drifted(mix, (0, -50)))
     assert np.ptp(lags(out, mix, 275)) < 1.5
+
+
+@pytest.mark.parametrize("lead_in", range(8))
+def test_a_clock_is_found_once_whichever_block_shows_it(lead_in):
+    """The slow meter takes every eighth, and must not see the correction as a drift."""
+    mix = np.pad(drifted(talk()[span(0, 14)], (0, 0, 20, 20)), ((3 * SPELL * lead_in, 0), (0, 0)))
+    clocks, none = Clocks(4, [0, 1, 2, 3], RATE, SPELL), np.zeros(4)
+    for spell in np.split(mix, range(SPELL, len(mix), SPELL))[:-1]:
+        clocks.hear(spell.T, none)
+    assert clocks.changes == 1
