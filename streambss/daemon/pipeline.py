@@ -3,6 +3,7 @@
 import logging
 import time
 
+from streambss.audio.recording import Clock
 from streambss.audio.source import Chunk, Source
 from streambss.config import Config
 from streambss.daemon.dashboard.tap import Tap
@@ -106,6 +107,9 @@ class Pipeline:
 
     def _notice(self, event: Event) -> None:
         details = " ".join(f"{k}={v}" for k, v in event.details.items() if v is not None)
+        if event.type == "clock_drift":
+            clocks = [f"{Clock(**clock)}, and is corrected" for clock in event.details["clocks"]]
+            details = f"({'; '.join(clocks) or 'there is one clock after all'})"
         log.log(LOG_LEVELS.get(event.type, logging.INFO), "%s %s", event.type, details)
         if event.type in ("channel_fault", "channel_ok"):
             # Mostly copies: a mono or stereo source that a sound server has spread over the array.

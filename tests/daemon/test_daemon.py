@@ -15,6 +15,7 @@ import soundfile as sf
 
 from streambss import Separator
 from streambss.demo import room
+from tests.clocks import drifted
 from tests.support import PATIENCE_S, assert_refused, free_port, streambss
 
 LEARN = """
@@ -36,6 +37,15 @@ def manager(private_folder):
         manager.bind(path := str(private_folder / "notify"))
         manager.settimeout(PATIENCE_S)
         yield os.environ | {"NOTIFY_SOCKET": path}, iter(lambda: manager.recv(4096).decode(), "")
+
+
+def test_a_second_clock_is_announced_and_logged(start, mix_file, tmp_path):
+    mix = sf.read(mix_file, frames=6 * room.RATE, dtype="float32")[0]
+    sf.write(tmp_path / "joined.wav", drifted(mix, [0, 0, 0, 80, 80, 80]), room.RATE)
+    daemon = start("--input", tmp_path / "joined.wav", "--wait-for-subscriber", "--speed", 4)
+    daemon.next("event/", type="clock_drift")
+    daemon.end()
+    assert "the clock of channels 3, 4, 5 runs" in daemon.log
 
 
 def test_a_file_arrives_whole_and_ends_the_run(start, mix_file, tmp_path, private_folder):
