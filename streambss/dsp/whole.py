@@ -25,6 +25,14 @@ def synthesise(stft: Stft, spectra: Complex, length: int) -> Real:
     return stft.synthesise(spectra)[:, stft.overlap : stft.overlap + length]
 
 
+def excerpt(signals: Real, start: int, end: int) -> Real:
+    """Those samples, which may lie before the first or after the last."""
+    out = np.zeros((len(signals), end - start), np.float32)
+    inside = signals[:, max(start, 0) : max(end, 0)]
+    out[:, max(-start, 0) :][:, : inside.shape[1]] = inside
+    return out
+
+
 def level(signals: Real) -> np.float32:
     """The root mean square, to divide by: silence has 1."""
     energy = np.einsum("ij,ij->", signals, signals, dtype=float)

@@ -15,12 +15,12 @@ from streambss.dsp.fir import Fir
 from streambss.dsp.pauses import pause
 from streambss.live.wiring import Wiring
 from streambss.refit.diary import Diary, Trace
-from streambss.refit.refiner import FRAME_MS, Piece, Refiner
+from streambss.refit.refiner import FRAME_MS, Pace, Piece, Refiner
 from streambss.tracking.measure import SLOT_MS
 from streambss.tracking.snapshot import Snapshot
 from streambss.wire import Utterance
 
-PAUSE_SLOTS = 14, 18  # without an onset, and a turn is over: a clear one, and a faint one
+PACE = Pace(pauses=(14, 18), piece=96)  # the pause and the last piece's fit make the delay
 KEPT_SLOTS = 400  # of the diary, well inside the ring
 CUT_AFTER_S, LONGEST_S = 10, 20  # long speech is cut at its quietest between these
 MOST_WAITING = 100  # steps; by then their input has left the ring
@@ -79,9 +79,7 @@ class Utterances:
         rate, end = self._wiring.rate, view.end // self._slot
         self._diary.note(view.snapshot, end)
         if not self._refiner or self._refiner.microphones != view.microphones:
-            self._refiner = Refiner(
-                self._diary, view.microphones, rate, self._dereverb, PAUSE_SLOTS
-            )
+            self._refiner = Refiner(self._diary, view.microphones, rate, self._dereverb, PACE)
         last = (view.end - view.clean.lead - rate * FRAME_MS // 2000) // self._slot
         read, slots = (
             partial(view.clean.read, self._ring.read),
@@ -113,7 +111,7 @@ class Utterances:
         stream = self._borrowed(snapshot) if talker.stream is None else talker.stream
         faded = self._told[stream] - start  # of the utterance before, into this one
         start += faded * (0 < faded <= self._slot)
-        self._told[stream] = piece.start + len(piece.samples)
+        self._told[stream] = piece.end
         header: dict[str, Any] = talker.label.fields() | {"stream": stream, "sample": start}
         samples = piece.samples[start - piece.start :]
         self.ready.append(Utterance(rate=self._wiring.rate, samples=samples, **header))

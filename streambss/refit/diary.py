@@ -35,6 +35,10 @@ class Trace:
     merged: "Trace | None" = None
 
     @property
+    def speaker(self) -> int | None:
+        return self.talker.label.speaker
+
+    @property
     def person(self) -> "Trace":
         """Whoever they turned out to be."""
         return self.merged.person if self.merged else self
@@ -119,10 +123,10 @@ class Diary:
         """Whoever else was heard in these slots, and the likeliest of those who may have spoken."""
         away = {trace: trace.away(slots) for trace in self.traces.values() if trace is not own}
         heard, silent = [trace for trace in away if not away[trace]], []
-        speakers = {None, *(trace.talker.label.speaker for trace in (own, *heard))}
+        speakers = {None, *(trace.speaker for trace in (own, *heard))}
         for trace in sorted(away, key=away.__getitem__):
-            if trace.talker.label.speaker not in speakers:
-                speakers.add(trace.talker.label.speaker)
+            if trace.speaker not in speakers:
+                speakers.add(trace.speaker)
                 silent.append(trace)
         return heard + silent[:MOST_SILENT]
 

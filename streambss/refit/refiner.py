@@ -18,8 +18,10 @@ from streambss.tracking.place import best_microphone, lead_db
 
 FRAME_MS, HOP_MS, TAPER = 64, 16, 1.5
 SLOT_FRAMES = SLOT_MS // HOP_MS
-PIECE, LEAST_REST = 160, 42  # a long turn is fitted 8 s at a time, and its last piece has 2 s
-WALKED, LEAST_PIECE = 0.3, 24  # a walker's is cut when they have gone so far, and after so long
+WALKED, LEAST_PIECE = (
+    0.3,
+    24,
+)  # a walker's turn is cut when they have gone so far, and after so long
 BEFORE, AFTER = 30, 14  # a piece, from which the others are learnt too
 PRE_ROLL, POST_ROLL, FADE_MS = 3, 6, 24
 # Slots' worth of the tracker's: for a stranger's turn to be looked at, and for anyone's to be
@@ -35,6 +37,12 @@ Read = Callable[[int, int], Real]  # the microphones' samples from one to before
 
 
 @dataclass(frozen=True)
+class Pace:
+    pauses: tuple[int, int]  # that end a turn: of clear speech, and of faint
+    piece: int  # a longer turn is fitted so much at a time
+
+
+@dataclass(frozen=True)
 class Piece:
     """It fades in and out, so that a turn is the sum of its pieces."""
 
@@ -43,19 +51,17 @@ class Piece:
     samples: Real
     heard: float  # the tracker's share of it
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.samples)
+
 
 class Refiner:
     def __init__(
-        self,
-        diary: Diary,
-        microphones: list[int],
-        rate: int,
-        dereverb: bool,
-        pauses: tuple[int, int],
+        self, diary: Diary, microphones: list[int], rate: int, dereverb: bool, pace: Pace
     ) -> None:
-        """The `pauses` end a turn of clear speech, and of faint."""
         self.microphones = microphones
-        self._diary, self._pauses = diary, pauses
+        self._diary, self._pace = diary, pace
         self._stft = Stft.of(rate, FRAME_MS, HOP_MS, TAPER)
         self._slot, fade = rate * SLOT_MS // 1000, rate * FADE_MS // 1000
         self._rise = (np.arange(fade, dtype=np.float32) + 0.5) / fade
@@ -68,7 +74,7 @@ class Refiner:
         traces = self._diary.traces
         while due := {t: turn for t in traces.values() if (turn := self._due(t, slots, until))}:
             trace = min(due, key=lambda trace: due[trace].stop)
-            known = trace.going_on or trace.talker.label.speaker is not None
+            known = trace.going_on or trace.speaker is not None
             if not known and trace.tracked(due[trace]) < LEAST_HEARD:
                 trace.told = due[trace].stop
             elif piece := self._piece(trace, due[trace], read, slots):
@@ -76,20 +82,20 @@ class Refiner:
         self._masker.keep(traces)
 
     def _due(self, trace: Trace, slots: range, until: float) -> range:
-        trace.told, pause = max(trace.told, slots.start), trace.pause(*self._pauses)
-        turn = trace.turn(pause)
+        trace.told, pause = max(trace.told, slots.start), trace.pause(*self._pace.pauses)
+        turn, piece, rest = trace.turn(pause), self._pace.piece, self._pace.piece // 4
         turn = range(turn.start, min(turn.stop, slots.stop))
         if trace.talker.roams > 0.5 and len(turn) > 2 * LEAST_PIECE:
             places = trace.places(turn)
-            for n in range(LEAST_PIECE, min(len(turn) - LEAST_PIECE, PIECE), 4):
+            for n in range(LEAST_PIECE, min(len(turn) - LEAST_PIECE, piece), 4):
                 if self._diary.aperture.apart(places[0], places[n]) > WALKED:
                     return turn[:n]
-        if len(turn) > PIECE + LEAST_REST:
-            return turn[:PIECE]
+        if len(turn) > piece + rest:
+            return turn[:piece]
         if slots.stop - turn.stop >= pause or until >= slots.stop:
             return turn
         if turn.start < until:
-            return range(turn.start, min(max(turn.stop - LEAST_REST, int(until)), turn.stop))
+            return range(turn.start, min(max(turn.stop - rest, int(until)), turn.stop))
         return range(0)
 
     def _piece(self, trace: Trace, turn: range, read: Read, slots: range) -> Piece | None:
@@ -111,7 +117,7 @@ class Refiner:
         trace.sounded(float(np.quantile(clear[frames].mean(axis=1), 0.75)), len(told))
         output = self._extract(trace, heard, dry, fit, frames)
         others = [k for k, other in enumerate(traces) if k and other.tracked(told) > tracked]
-        doubt = tracked / len(told) * (1 if trace.talker.label.speaker is None else PROVEN_DOUBT)
+        doubt = tracked / len(told) * (1 if trace.speaker is None else PROVEN_DOUBT)
         if copies.repeats(output, dry, fit.masks[others], frames, doubt):
             return None
         samples = self._synthesise(output, inside) * scale
@@ -141,7 +147,7 @@ class Refiner:
 
     def _tell(self, trace: Trace, turn: range, around: range) -> range:
         """The slots of this piece, now that the masks have been heard."""
-        whole = trace.turn(trace.pause(*self._pauses))
+        whole = trace.turn(trace.pause(*self._pace.pauses))
         start = whole.start if trace.going_on else whole.start - PRE_ROLL
         ends = whole.stop <= turn.stop + AFTER // 2
         stop = min(max(whole.stop, turn.stop) + POST_ROLL, around.stop) if ends else turn.stop

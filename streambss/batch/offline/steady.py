@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from streambss.batch.offline.split import Split
 from streambss.batch.offline.stillness import steady_shares
 from streambss.dsp import Complex, Real
 from streambss.dsp.linalg import matmul
@@ -14,7 +15,7 @@ from streambss.models.bearings import from_places, nearest
 from streambss.models.postfilter import denoise
 from streambss.models.wpe import Predictor
 
-CROWDED = 0.2  # of the time, with more talkers at once than microphones
+CROWDED = 0.3  # of the time, with no microphone to spare
 GATE_MS = 32  # the fade at a turn's ends; between turns a recogniser would read the leaks
 WPE_MS, WPE_DELAY = (64, 16), 2
 UNKNOWNS, MASKED_UNKNOWNS = 60, 40  # per bin; before masks, more gain nothing
@@ -34,19 +35,21 @@ def blended(
     places: Real,
     rate: int,
     dereverb: bool,
-) -> Real:
+) -> tuple[Real, NDArray[np.bool_]]:
     """The `talkers` as each turn's own filter gave them, with as much of the steady filter's output
-    as suits each. The signals have unit level."""
+    as suits each, and when they speak. The signals have unit level."""
     if len(talkers) <= len(signals):
         shares = steady_shares(signals, talkers, rate)[:, None]
         steady = _by_filters(signals, rate, talkers, speaking, dereverb)
-    elif np.mean(speaking.sum(axis=0) > len(signals)) > CROWDED:
+    elif np.mean(speaking.sum(axis=0) >= len(signals)) > CROWDED:
         shares, steady = np.ones((1, 1), np.float32), _by_masks(signals, rate, places, dereverb)
+        speaking = speaking | Split.speech(steady[:-1], steady.sum(axis=0, keepdims=True), rate)
+        steady = steady[:-1]
     else:
-        return talkers
+        return talkers, speaking
     gates = ndimage.uniform_filter1d(speaking, rate * GATE_MS // 1000, output=np.float32)
     steady = np.stack([denoise(talker, rate) for talker in steady]) * gates
-    return np.asarray(talkers + shares * (steady - talkers))
+    return talkers + shares * (steady - talkers), speaking
 
 
 def _by_filters(
@@ -73,14 +76,15 @@ def _by_filters(
 
 
 def _by_masks(signals: Real, rate: int, places: Real, dereverb: bool) -> Real:
-    """For more talkers at once than filters can part: each as the nearest microphone hears them."""
+    """For more talkers at once than filters can part: each as the nearest microphone hears them,
+    and then the room."""
     if dereverb:
         signals = _wpe(signals, rate, MASKED_UNKNOWNS, 2)
     stft, bearings = Stft.of(rate, *MASKS_MS), from_places(places, rate)
     spectra, ears = analyse(stft, signals), [nearest(bearing) for bearing in bearings]
     model = masking.fit(spectra, bearings, rate, MASK_ITERATIONS)
     parts = masking.wiener(spectra, *model, ears, WIENER_ROUNDS)
-    return synthesise(stft, parts[:, :-1], signals.shape[1])
+    return synthesise(stft, parts, signals.shape[1])
 
 
 def _wpe(

@@ -56,7 +56,7 @@ def test_memory_does_not_grow_with_the_recording(tmp_path, short_windows):
             tracemalloc.stop()
 
     peak(1)  # loads the kernels
-    assert peak(9) - peak(3) < 60 * RATE * 4 / 2  # half of one more minute of one stream
+    assert peak(15) - peak(9) < 60 * RATE * 4 / 2  # half of one more minute of one stream
 
 
 @pytest.mark.parametrize("method", ["auto", "smm"])
