@@ -21,7 +21,7 @@ SLOT_FRAMES = SLOT_MS // HOP_MS
 WALKED, LEAST_PIECE = (
     0.3,
     24,
-)  # a walker's turn is cut when they have gone so far, and after so long
+)  # a walker's turn is cut after so far, and so long
 BEFORE, AFTER = 30, 14  # a piece, from which the others are learnt too
 PRE_ROLL, POST_ROLL, FADE_MS = 3, 6, 24
 # Slots' worth of the tracker's: for a stranger's turn to be looked at, and for anyone's to be
