@@ -6,7 +6,7 @@ import numpy as np
 
 from streambss.audio.clocks.anchor import Anchor
 from streambss.audio.clocks.coherence import BACKGROUND, LATE, PARTS, WHOLE, Coherence, Floats
-from streambss.audio.clocks.evidence import PROOF, TRUSTED, Evidence, Split
+from streambss.audio.clocks.evidence import CHOICE, PROOF, TRUSTED, Evidence, Split
 from streambss.audio.clocks.meter import Mask, Meter
 from streambss.audio.recording import Clock
 from streambss.dsp import Complex, Real
@@ -127,7 +127,7 @@ class Clocks:
     def _follow(self, meter: Meter, scores: Floats) -> None:
         if self.several:
             self._refine(meter, scores)
-            self._regroup(meter, scores[LATE])
+            self._regroup(meter, scores)
         evidence, known = self._evidence(meter, scores, self._relative), ~np.isnan(self._since)
         moved = self._coherence.peaks - self._first_peaks
         split = evidence.by_reflections() or evidence.by_background(known)
@@ -169,11 +169,14 @@ class Clocks:
         return np.asarray(np.nan_to_num(self._spells - self._since) * self._spell)
 
     def _regroup(self, meter: Meter, scores: Floats) -> None:
-        """A microphone that heard little when a clock was found may be on the wrong one."""
-        for m, own in enumerate(scores):
-            fits = np.interp(self._relative, meter.drifts, own)  # of each microphone's clock
-            if fits.max() > max(fits[m], 0) + PROOF:
-                self._join(m, int(fits.argmax()))
+        """A microphone that heard little when a clock was found may be on the wrong one. To
+        choose between known clocks, it is enough that all parts agree."""
+        for m in range(len(self._microphones)):
+            fits = np.array([np.interp(self._relative, meter.drifts, own) for own in scores[:, m]])
+            margins, best = fits.max(axis=1) - np.maximum(fits[:, m], 0), fits.argmax(axis=1)
+            agreed = (best == best[LATE]).all() and margins[WHOLE] > TRUSTED
+            if margins[LATE] > (CHOICE if agreed else PROOF):
+                self._join(m, int(best[LATE]))
 
     def _evidence(self, meter: Meter, scores: Floats, expected: Floats) -> Evidence:
         together = self._clock[:, None] == self._clock
