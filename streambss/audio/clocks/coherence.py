@@ -11,6 +11,8 @@ POOLED = 16  # bins that are too close for a drift to turn them differently
 EARLY_S = 0.02  # reflections from floor and ceiling, and a voice's pitch, move with a walker
 DIFFUSE_S = 0.004  # the lags that diffuse sound has between microphones that share it
 ABOVE_FLOOR, FLOOR_RISE = 3.0, 1.01  # a band that is no louder is background; the rise is per spell
+LOW_HZ, WIDEST_S = 600, 0.0007  # where a room is diffuse, and how far a talker is from its centre
+LEAST_DOUBT_S = 0.00006
 PROFILE_KEPT = 0.7  # at each block
 CLEAR = 15.0  # a peak of the profile, against its mean; chance reaches 10
 
@@ -38,7 +40,8 @@ class Coherence:
         )
         self._floor = np.full(count // POOLED, np.inf)
         self._sums = np.zeros((2, microphones, count), np.complex64)  # the background, and all
-        self._spells = 0
+        self._low = np.zeros((microphones, int(LOW_HZ * self._size / rate) - low), np.complex64)
+        self._spells, self._rate = 0, rate
         self._profile = np.zeros((microphones, count), np.float32)  # power by lag
         self.peaks: Floats = np.full(microphones, np.nan)  # each one's strongest lag, if clear
 
@@ -63,6 +66,8 @@ class Coherence:
         """Ends the block: (parts, microphones, bins). The first part is what the room's late
         reflections add to the whole."""
         sums = self._sums * (self._taper / np.float32(self._spells * np.sqrt(len(self._taper))))
+        self._low *= PROFILE_KEPT
+        self._low += sums[1, :, : self._low.shape[1]] + np.float32(1e-20)
         self._sums[:] = sums[:, self.reference] = self._spells = 0
         background, correlation = fft.ifft(sums)
         self._profile *= PROFILE_KEPT
@@ -77,9 +82,18 @@ class Coherence:
         parts[[LATE, WHOLE]] *= 1 / (np.sqrt(np.vecdot(flat, flat))[..., None] + np.float32(1e-9))
         return parts
 
+    def lag(self, members: NDArray[np.bool_]) -> tuple[float, float]:
+        """Of those microphones together, some of which have a clear peak. Also how much of it may
+        be a talker's delay, which is the more the further apart and so less coherent they are."""
+        hertz = self.radians[: self._low.shape[1]] * self._rate / (2 * np.pi)
+        near_s = float(np.nanmedian(self.peaks[members])) / self._rate
+        lag_s, match = centre(self._low[members].mean(axis=0), hertz, near_s)
+        coherence = match / self._low[self.reference].real.sum()
+        return self._rate * lag_s, self._rate * (LEAST_DOUBT_S + WIDEST_S * (1 - coherence))
+
     def forget(self) -> None:
         """The lags have jumped."""
-        self._sums[:] = self._profile[:] = self._spells = 0
+        self._sums[:] = self._profile[:] = self._low[:] = self._spells = 0
         self.peaks = np.full_like(self.peaks, np.nan)
 
     def delayed(self, spectra: Complex, lags: Floats) -> Complex:
@@ -87,6 +101,14 @@ class Coherence:
             return spectra
         angles = (np.outer(lags, self.radians) % (2 * np.pi)).astype(np.float32)
         return np.asarray(spectra * (np.cos(angles) - 1j * np.sin(angles)))
+
+
+def centre(cross: Complex, hertz: Floats, near_s: float) -> tuple[float, float]:
+    """The lag of a cross-spectrum's low frequencies, near that of its direct sound, and their sum
+    there. They come from all sides, so little of one talker's delay is in it."""
+    lags_s, low = near_s + np.linspace(-WIDEST_S, WIDEST_S, 71), hertz < LOW_HZ
+    matches = np.abs((cross[low] @ np.exp(2j * np.pi * np.outer(hertz[low], lags_s))).real)
+    return float(lags_s[matches.argmax()]), float(matches.max())
 
 
 def _tukey(length: int, share: float) -> Real:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from streambss.audio.clocks.coherence import Floats
+from streambss.audio.clocks.coherence import LEAST_DOUBT_S, Floats
 from streambss.audio.clocks.estimate import LONGEST_LAG_S, Clocks
 from streambss.audio.recording import Recording
 from streambss.audio.ring import Ring
@@ -101,7 +101,7 @@ def synchronised(
         then, _, later = estimates[0]
         wanted = later - drifts * (then - start)
         if not start:  # the channels began together, unless they are far from it
-            wanted[np.abs(wanted) < JUMP_S * rate] = 0
+            wanted[np.abs(wanted) < LEAST_DOUBT_S * rate] = 0
         if changes != clocks.changes or np.abs(wanted - lags).max() > JUMP_S * rate:
             lags, changes = wanted, clocks.changes
         delays, lags = -lags, lags + drifts * count

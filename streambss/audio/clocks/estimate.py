@@ -16,7 +16,7 @@ STEP = 1e-6  # between the drifts that are tried
 STRIDE = 8  # the slow meter takes one block in so many, and sees drifts so many times smaller
 STILL, STILL_AFTER = 1.5e-6, 16  # a drift that is left to the slow meter, after so many blocks
 UNDONE_S = 60  # of the drift before a clock was found
-OFFSET_S, SLIP_S = 0.0015, 0.008  # a lag that is taken out of a new clock, and out of a known one
+SLIP_S = 0.008  # a change of a known clock's lag that no talker explains
 DEAF_BLOCKS = 16  # with nothing in common, after which the next microphone is the reference
 LOST_BLOCKS = 5  # with nothing in common after a jump, after which other lags are tried
 LONGEST_LAG_S = 10.0  # 28 hours at 100 ppm; no device holds its samples back for so long
@@ -221,8 +221,8 @@ class Clocks:
         """Devices start at different times, and slip when one of them loses a buffer."""
         self._lost += 1
         for members in self._heard_clocks:
-            lag = np.nanmedian(self._coherence.peaks[members])
-            if abs(lag) > (SLIP_S if self._aligned[members].all() else OFFSET_S) * self._rate:
+            lag, doubt = self._coherence.lag(members)
+            if abs(lag) > (SLIP_S * self._rate if self._aligned[members].all() else doubt):
                 self._lags[members] += lag
                 # The correlation is circular, so the lag may be a whole spell from what it seems.
                 self._other_lags.append(self._lags - np.sign(lag) * self._spell * members)

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import fft
 
+from streambss.audio.clocks.coherence import centre
 from streambss.dsp import TINY, Real
 
 RATE = 4000  # of the signals that are compared
@@ -40,13 +41,16 @@ def confirm(first: Real, other: Real, lag_s: float) -> float | None:
     ones, others = (pieces[: min(map(len, pair))] for pieces in pair)
     if len(ones) < 2:
         return None
-    correlations = np.abs(fft.irfft(_whitened(others, size) * _whitened(ones, size).conj()))
+    cross = _whitened(others, size) * _whitened(ones, size).conj()
+    correlations = np.abs(fft.irfft(cross))
     nearby = np.roll(correlations, near, axis=1)[:, : 2 * near]
     shared = nearby.max(axis=1) > CLEAR * np.sqrt(np.square(correlations).mean(axis=1))
     for levels in _levels(ones), _levels(others):
         if shared[levels >= np.quantile(levels, LOUD)].mean() <= 0.5:
             return None
-    return float(lag - near + np.median(nearby[shared][:EARLIEST].argmax(axis=1))) / RATE
+    direct_s = float(np.median(nearby[shared][:EARLIEST].argmax(axis=1)) - near) / RATE
+    hertz = np.asarray(fft.rfftfreq(size, 1 / RATE), float)
+    return lag / RATE + centre(cross[shared][:EARLIEST].sum(axis=0), hertz, direct_s)[0]
 
 
 def _pieces(signal: Real, size: int) -> Real:

@@ -82,6 +82,12 @@ def test_a_late_start_and_a_slip_of_one_device_are_taken_out(correct):
         assert np.ptp(lags(out, talk(), at_s)) < 10  # the array's own width is not told from it
 
 
+@pytest.mark.parametrize("correct", [live, hindsight])
+def test_an_offset_of_a_millisecond_is_taken_out_for_it_would_hide_the_talkers_delays(correct):
+    out, _ = correct(drifted(talk(), (0, 0, -50, -50), np.array([0, 0, 16, 16])))
+    assert np.ptp(lags(out, talk(), 15)) < 4
+
+
 @pytest.mark.parametrize("reopened", [False, True])
 def test_after_a_gap_the_lag_is_kept_unless_the_devices_started_anew(reopened):
     """Slips bring it to 120 ms, which is beyond what is searched."""
