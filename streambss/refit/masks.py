@@ -111,9 +111,11 @@ class Masker:
         return np.stack([*shapes, self._known[ROOM][0] if ROOM in self._known else room])
 
 
-def audible(spectra: Complex) -> Real:
-    """From 0 to 1, how far each point of the telephone band is over the noise."""
-    heard = smooth(power(spectra[..., BAND]).mean(axis=1), 3) + np.float32(TINY)
+def audible(*versions: Complex) -> Real:
+    """From 0 to 1, how far each point of the telephone band is over the noise, in the quietest of
+    these versions. Where a sound is cut off, WPE leaves the reverberation that it expected."""
+    heard = np.min([power(spectra[..., BAND]).mean(axis=1) for spectra in versions], axis=0)
+    heard = smooth(heard, 3) + np.float32(TINY)
     floor = np.sort(heard, axis=0)[int(QUIET * len(heard))]
     return np.asarray(np.maximum(1 - ABOVE_FLOOR * floor / heard, 0))
 

@@ -104,7 +104,8 @@ class Refiner:
         heard, scale = self._analyse(read, around)
         dry = self._dereverb.room(heard) if self._dereverb else heard
         fit = self._masker.fit(dry, self._guide(traces, around))
-        presence = fit.presence(clear := audible(dry))[:, SLOT_FRAMES // 2 :: SLOT_FRAMES]
+        clear = audible(dry, heard[-len(dry) :])
+        presence = fit.presence(clear)[:, SLOT_FRAMES // 2 :: SLOT_FRAMES]
         for each, shares in zip(traces, presence, strict=True):
             each.add(around, shares > PRESENT)
 

@@ -44,8 +44,8 @@ def remark(talker, start_s, seconds, length):
 @both
 @pytest.mark.parametrize("known", [True, False], ids=["known", "a stranger"])
 def test_a_two_word_remark_over_someone_is_a_turn_of_its_own(method, known):
-    dry = turns(12, (0, 0.5, 3), (0, 6, 12), *[(1, 3.5, 6)] * known)
-    dry = np.stack([dry[0], dry[1] * known + remark(1, 7, 0.5, dry.shape[1])])
+    dry = turns(12, (0, 0.5, 3), (0, 6, 12), (1, 3.5, 6))
+    dry[1] = dry[1] * known + remark(1, 7, 0.5, dry.shape[1])
     audio, spans = method(room.mix(dry))
     assert sdr(dry[1, span(7, 7.5)], audio[1, span(7, 7.5)], RATE) > 8
     assert sdr(dry[0, span(7, 7.5)], audio[0, span(7, 7.5)], RATE) > 8
