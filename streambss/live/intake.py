@@ -43,6 +43,11 @@ class Intake:
         """The microphones to separate with, as the engine numbers them."""
         return tuple(sorted(self.order.index(channel) for channel in self.health.usable))
 
+    @property
+    def realigned(self) -> int:
+        """Counts the jumps of a second clock's channels, which outdate what was learnt before."""
+        return self._synchroniser.realigned if self._synchroniser else 0
+
     def restart(self) -> None:
         """What comes next does not continue what came before."""
         self._cleaner = Cleaner(self.order, self._rate)

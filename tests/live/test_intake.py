@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
-from streambss import Separator
+from streambss import ArrayConfig, Separator
 from streambss.demo import room
+from streambss.live.intake import Intake
+from streambss.live.wiring import Wiring
 from tests.clocks import drifted
 from tests.live.support import RATE, Result, duet, separate, span, turns
 
@@ -54,3 +56,13 @@ def test_a_drift_is_announced_and_its_correction_does_not_depend_on_the_chunks()
     [[clock]] = whole.told("clock_drift", "clocks")
     assert clock == {"channels": [2, 3], "ppm": pytest.approx(100, abs=15)}
     assert np.array_equal(whole.audio, pieces.audio)
+
+
+@pytest.mark.parametrize(("late", "jumps"), [(0, 0), (48, 1)])
+def test_lining_up_a_late_device_is_counted(late, jumps):
+    second = np.array([0, 0, 1, 1])
+    mix = drifted(duet()[1][span(0, 9.6), :4], 30 * second, late * second)
+    intake = Intake(Wiring.of(4, RATE, None, ArrayConfig()), 4, RATE)
+    for spell in np.split(mix, len(mix) // intake.room):
+        intake.process(spell)
+    assert intake.realigned == jumps

@@ -17,7 +17,7 @@ SOON = 0.4  # with no more of that range left, the wait is changed at the next p
 PAUSE, POWER_KEPT = 0.1, 0.95  # of the usual power, which is kept by this much at each spell
 AHEAD_S = 60  # of hindsight
 NOTICE_S = 3  # that it takes to see a slip
-JUMP_S = 0.0005  # a difference from the live estimate that is no longer its noise
+JUMP_S = 0.0005  # a change of a lag that is more than the noise of its estimate
 
 
 class Synchroniser:
@@ -31,6 +31,7 @@ class Synchroniser:
         self._from, self._to = np.zeros((2, channels))  # the delays at the ends of this spell
         self._wait = self._place = 0
         self._power = 0.0
+        self.realigned = 0  # how often the channels have jumped against one another
         # Compiled now, and not when the audio is waiting for it.
         delayed(np.zeros((1, 1), np.float32), 0, 0, self._to, self._to, 0)
 
@@ -46,6 +47,7 @@ class Synchroniser:
     def end_spell(self, raw: Real) -> Real:
         """Takes the spell as it came, (channels, samples). Returns it lined up to the nearest
         sample, so that its values are still the device's own."""
+        self.realigned += bool(self._ring and np.ptp(self._to - self._from) > JUMP_S * self._rate)
         spell, delays = raw, np.round(self._to)
         if self._ring:
             spell = _shifted(self._ring, self._ring.end - self._spell, self._spell, delays)
