@@ -14,17 +14,22 @@ from streambss.dsp.kernel import kernel
 from streambss.dsp.levels import Levels, LevelState, floor_and_tail
 from streambss.live.layout import PAUSING, RESTING, SPEAKING, UNUSED, Layout
 
-# Each stream's role and softness; the leaks, (to, from, bands); each signal's seconds until it
-# closes, recent clarity, and reverberation; and the length of a block in seconds, and of the hold.
-Rules = tuple[NDArray[np.int64], Real, Real, Real, Real, Real, float, float]
+# Each signal's seconds until it closes, its recent clarity, and its reverberation.
+Memory = tuple[Real, Real, Real]
+# Each stream's role; each signal's traits; the leaks, (to, from, bands); the memory; and the length
+# in seconds of a block and of the hold.
+Rules = tuple[NDArray[np.int64], Real, Real, Memory, float, float]
+MARGIN, SOFTNESS, RISE = range(3)  # the traits
 
 FRAME_MS = 16
 BAND_EDGES_HZ = 125, 375, 625, 940, 1375, 2000, 2800, 3900, 5400, 7200
 ABOVE_FLOOR = 6.0
 FIRST_LEAK = 0.6  # of a talker into the other signals, until it is measured
 BLEED = 2.0  # or, between talkers' own microphones, this many times what the direct sound gives
-LEAKS, LEAK_RISE, LEAK_FALL = (0.02, 3.0), 2.5, 0.6  # its range, and its nepers a second
+LEAKS, LEAK_FALL = (0.02, 3.0), 0.6  # its range, and its nepers a second
+LEAK_RISES = 2.5, 0.3  # slower into the signal of someone who may still be talking unheard
 MARGINS = 2.0, 0.5  # on the leaks: to open a stream, and to keep it open within a turn
+HEDGED = 5.0  # more for the residual, while it is on the only talker's stream anyway
 STRANGER_LEAK = 1.0  # of someone unknown into a talker's signal, against the residual
 ECHO_LEAK = 0.0015  # of the predicted echo, what cancelling leaves
 SPILL = 0.01  # of a signal's whole power, into any band of another
@@ -100,70 +105,68 @@ def _evidence(power: Real, floor: Real, leak: Real, loud: Real, margin: float) -
 
 
 @kernel
-def _soft_gain(
-    power: Real, floor: Real, leak: Real, late: Real, k: int, softness: float, share: float
-) -> float:
-    """A Wiener gain for the whole of signal k: that of its low or its high bands, whichever is
-    greater. `late` follows their reverberation, by this `share` of the way."""
-    gain = LEAST_GAIN
+def _hold(power: Real, floor: Real, loud: Real, k: int, rules: Rules) -> None:
+    """Count down signal k's time until it closes, and renew it if it holds speech."""
+    roles, traits, leak, (left, clarity, _), block_s, hold_s = rules
+    talking, left[k] = k < len(roles) and roles[k] >= PAUSING, left[k] - block_s
+    if _evidence(power, floor, leak[k], loud, traits[MARGIN, k]) > EVIDENCE:
+        clear = _evidence(power, floor, leak[-1], loud, MARGINS[0])
+        clarity[k] += block_s / CLARITY_S * (min(clear, 4 * FAINT) - clarity[k])
+        faint = talking / (1 + (clarity[k] / FAINT) ** 6)
+        left[k] = max(left[k], hold_s + faint * (LONGEST_HOLD_S - HOLD_S))
+
+
+@kernel
+def _soft_gain(power: Real, floor: Real, k: int, rules: Rules) -> float:
+    """A Wiener gain for the whole of stream k: that of its low or its high bands, whichever is
+    greater. What a resting talker's filter passes is no leak of theirs."""
+    roles, traits, leak, memory, block_s, _ = rules
+    late, share, gain = memory[2][k], block_s / LATE_S, LEAST_GAIN
     for half in range(2):
         now = rest = 0.0
         for b in range(HIGH_BAND * half, len(floor) if half else HIGH_BAND):
             now, rest = now + power[k, b], rest + floor[b]
-            for j in range(len(leak)):
-                rest += SOFT_LEAK * leak[j, b] * power[j, b]
+            for j in range(len(roles)):
+                rest += SOFT_LEAK * leak[k, j, b] * power[j, b] * (roles[j] >= PAUSING)
         late[half, 0] += 2 * share * (now + TINY - late[half, 0])
         late[half, 1] += share * (late[half, 0] - late[half, 1])
-        rest = softness * (rest + SOFT_LATE * late[half, 1]) * (HIGH_DOUBT if half else 1)
+        rest = (
+            traits[SOFTNESS, k] * (rest + SOFT_LATE * late[half, 1]) * (HIGH_DOUBT if half else 1)
+        )
         gain = max(gain, 1 - rest / (now + rest + TINY))
     return gain
 
 
 @kernel
-def _measure(power: Real, floor: Real, loud: Real, leak: Real, j: int, seconds: float) -> None:
-    """Move the leaks of talker j towards a high quantile of what is seen while they speak."""
-    for k in range(len(leak)):
+def _measure(power: Real, floor: Real, loud: Real, j: int, rules: Rules) -> None:
+    """Move the leaks of talker j towards a quantile of what is seen while they speak."""
+    _, traits, leak, _, block_s, _ = rules
+    for k in range(len(leak) - 1):
         for b in range(power.shape[1] if k != j else 0):
             if power[j, b] > ABOVE_FLOOR * floor[j, b]:
                 more = power[k, b] - 2 * floor[k, b] > leak[k, j, b] * loud[j, b]
-                change = 1 + seconds * (LEAK_RISE if more else -LEAK_FALL)
+                change = 1 + block_s * (traits[RISE, k] if more else -LEAK_FALL)
                 leak[k, j, b] = min(max(leak[k, j, b] * change, LEAKS[0]), LEAKS[1])
 
 
 @kernel
 def _decide(power: Real, floor: Real, tail: Real, rules: Rules) -> Real:
-    roles, softness, leak, left, clarity, late, block_s, hold_s = rules
-    (blocks, signals, bands), residual = power.shape, len(roles)
-    gains, loud = (
-        np.zeros((blocks, residual + 1), np.float32),
-        np.empty((signals, bands), np.float32),
-    )
-    alone = int(roles.argmax()) if (roles >= PAUSING).sum() == 1 and roles.max() == SPEAKING else -1
-    for t in range(blocks):
-        loudest, shut = _excess(power[t], floor[t], tail[t], roles, loud), True
-        for k in range(residual + 1):
-            role, left[k] = roles[k] if k < residual else UNUSED, left[k] - block_s
-            evidence = _evidence(
-                power[t, k], floor[t, k], leak[k], loud, MARGINS[int(role >= PAUSING)]
-            )
-            if evidence > EVIDENCE:
-                clear = _evidence(power[t, k], floor[t, k], leak[-1], loud, MARGINS[0])
-                clarity[k] += block_s / CLARITY_S * (min(clear, 4 * FAINT) - clarity[k])
-                faint = (role >= PAUSING) / (1 + (clarity[k] / FAINT) ** 6)
-                left[k] = max(left[k], hold_s + faint * (LONGEST_HOLD_S - HOLD_S))
-            gain = 1.0
-            if role != UNUSED:
-                own = leak[k, :residual]
-                gain = _soft_gain(
-                    power[t], floor[t, k], own, late[k], k, softness[k], block_s / LATE_S
-                )
-            if left[k] > 0 or role == SPEAKING:
-                gains[t, k], shut = gain, False
-        k = loudest  # each may pass for a leak of the others, yet someone speaks
-        if shut and _evidence(power[t, k], floor[t, k], leak[-1], loud, MARGINS[0]) > UNDENIABLE:
-            left[k] = hold_s / 2
-        if alone >= 0:
-            _measure(power[t], floor[t], loud, leak[:-1], alone, block_s)
+    roles, _, leak, (left, _, _), _, hold_s = rules
+    gains = np.zeros((len(power), len(roles) + 1), np.float32)
+    loud = np.empty(power.shape[1:], np.float32)
+    alone = (roles >= PAUSING).sum() == 1 and roles.max() == SPEAKING
+    for t in range(len(power)):
+        loudest = _excess(power[t], floor[t], tail[t], roles, loud)
+        for k in range(len(roles) + 1):
+            role = roles[k] if k < len(roles) else UNUSED
+            _hold(power[t, k], floor[t, k], loud, k, rules)
+            gain = 1.0 if role == UNUSED else _soft_gain(power[t], floor[t, k], k, rules)
+            gains[t, k] = gain * (left[k] > 0 or role == SPEAKING)
+        if not gains[t].any():  # each may pass for a leak of the others, yet someone speaks
+            clear = _evidence(power[t, loudest], floor[t, loudest], leak[-1], loud, MARGINS[0])
+            left[loudest] = hold_s / 2 if clear > UNDENIABLE else left[loudest]
+        if alone:
+            _measure(power[t], floor[t], loud, int(roles.argmax()), rules)
     return gains
 
 
@@ -188,7 +191,8 @@ class Gate:
         bands = (above[:-1] - above[1:]).astype(np.float32)
         analysis = np.zeros((signals, size), np.float32), window, twiddles(size), bands
         self._levels = Levels(signals * len(bands), block / rate, DOUBT_S)
-        self._roles, self._softness = np.zeros(streams, np.int64), np.zeros(streams, np.float32)
+        self._roles = np.zeros(streams, np.int64)
+        self._traits = np.empty((3, streams + 1), np.float32)
         self._leak = np.zeros((streams + 2, signals, len(bands)), np.float32)
         self._leak[:streams, layout.residual] = STRANGER_LEAK
         self._leak[:, layout.residual + 1 :] = ECHO_LEAK  # the last row has that alone
@@ -196,24 +200,24 @@ class Gate:
         self._clarity[:] = 2 * FAINT
         memory = self._left, self._clarity, np.zeros((streams, 2, 2), np.float32)
         times = block / rate, HOLD_S + warning / rate
-        rules = self._roles, self._softness, self._leak, *memory, *times
+        rules = self._roles, self._traits, self._leak, memory, *times
         self._settings = analysis, self._levels.state, rules
         self._layout = Layout(streams, layout.echo)
         self.arrange(layout)
 
     def arrange(self, layout: Layout) -> None:
         """Follow a new layout. A signal that gets a new talker starts from the residual's noise."""
-        before, self._layout, bands, residual = (
-            self._layout,
-            layout,
-            self._leak.shape[2],
-            layout.residual,
-        )
+        before, self._layout = self._layout, layout
+        bands, residual = self._leak.shape[2], layout.residual
         known = {(outlet.stream, outlet.key) for outlet in before.outlets}
-        self._roles[:] = UNUSED
+        self._roles[:], self._traits.T[:] = UNUSED, (MARGINS[0], 0, LEAK_RISES[0])
+        if len(layout.outlets) == 1:
+            self._traits[MARGIN, residual] += HEDGED * layout.outlets[0].hedge
         for outlet in layout.outlets:
             k = outlet.stream
-            self._roles[k], self._softness[k] = outlet.role, outlet.softness
+            self._roles[k] = outlet.role
+            margin = MARGINS[outlet.role >= PAUSING or outlet.lately]
+            self._traits[:, k] = margin, outlet.softness, LEAK_RISES[outlet.lately]
             if (k, outlet.key) not in known:
                 self._levels.copy(*(slice(n * bands, (n + 1) * bands) for n in (residual, k)))
                 leak = np.clip(BLEED * 10 ** (-outlet.isolation / 10), LEAKS[0], FIRST_LEAK)

@@ -15,6 +15,7 @@ class Outlet:
     hedge: float = 0.0  # how much of the rest of the microphone is added while it is unproven
     softness: float = 0.0  # how far the gate turns down what it leaves between syllables
     isolation: float = 0.0  # in dB: by which their own microphone hears them better than the rest
+    lately: bool = False  # heard, so that under a louder voice they may be talking still
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ HISTORY_STEPS = HISTORY_SLOTS // STEP_SLOTS
 HEARD_SLOTS = 0.4  # of a step's, for its talker to count as speaking
 RESTING_S = 1.5  # of silence, and their turn is over
 SPEAKING_S, PAUSING_S = 0.15, 0.6  # since the tracker heard them, for those roles at the gate
+MISSED_S = 3.0  # the longest that the tracker misses a talker who is drowned out
 # After this much speech their stream is still half microphone: in company, and alone.
 HEDGED_S, LEAST_HEDGE = (1.0, 3.0), 0.03
 ISOLATED_DB = 21.0  # over the others, a microphone is as clean as a filter would make it
@@ -65,9 +66,15 @@ class Source:
         """The residual hedges their filter if it is their microphone's. Else that is `plain`."""
         hedge = self._doubt(lone) if self.shares_residual else float(self.new)
         softness *= 1 - self.plain
-        return Outlet(
-            stream, self.talker.key, self.role, hedge, softness, round(self._isolation_db)
-        )
+        isolation, lately = round(self._isolation_db), self.talker.silent_s < self._missed_s
+        return Outlet(stream, self.talker.key, self.role, hedge, softness, isolation, lately)
+
+    @property
+    def _missed_s(self) -> float:
+        """For how long they may talk unheard: the less of their slots they rule, the longer."""
+        activity = self.talker.activity
+        ruled = float((activity.sum() + 1) / (np.count_nonzero(activity) + 1))
+        return min(PAUSING_S / ruled**2, MISSED_S)
 
     @property
     def _isolation_db(self) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from streambss.dsp import TINY, Complex, Real
 from streambss.dsp.levels import smooth
-from streambss.dsp.linalg import adjoint, covariance, identity, loaded, matmul, power, powers, solve
+from streambss.dsp.linalg import adjoint, covariance, identity, loaded, matmul, powers, solve
 
 VARIANCE_BINS = 7  # one variance for all bins, as in (13), loses about 2 dB
 VARIANCE_FLOOR = 5e-3  # of a source's mean power: the weight of frames in which it is silent
@@ -52,12 +52,6 @@ def steering(demix: Complex, mixture: Complex) -> Complex:
     return np.asarray(scale * solve(gram * scale * scale.swapaxes(0, 1), scale * cross, 1e-5))
 
 
-def variances(estimates: Complex, demix: Complex, mixture: Complex) -> Real:
-    """Each source's power around each bin, relative to its mean under `mixture`."""
-    mean = smooth(output_power(demix, mixture), VARIANCE_BINS) + TINY
-    return np.asarray(smooth(power(estimates), VARIANCE_BINS) / mean + VARIANCE_FLOOR)
-
-
 def weighted_covariances(spectra: Complex, variance: Real) -> Complex:
     """(sources, channels, channels, bins): line 6 of the paper's algorithm."""
     return covariance(spectra, np.divide(1, variance.swapaxes(0, 1), order="C"))
@@ -91,7 +85,7 @@ def flat_variances(spectra: Complex, demix: Complex) -> Real:
 
 
 def local_variances(spectra: Complex, demix: Complex) -> Real:
-    """`variances` for a whole recording, whose own mean power is at hand."""
+    """Each source's power around each bin, relative to its mean."""
     variance = smooth(powers(spectra, demix), VARIANCE_BINS)
     variance *= 1 / (variance.mean(axis=1, keepdims=True) + TINY)
     variance += VARIANCE_FLOOR

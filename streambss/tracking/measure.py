@@ -22,6 +22,7 @@ ABOVE_FLOOR, ABOVE_TAIL = 2.5, 1.0  # only points that rise above both are direc
 LEAST_ONSETS = 4.0  # points in a slot
 LEAST_STRENGTH, CLEAR = 3.0, 3.0  # and the multiple of it at which the delays are no chance
 SPACED_REACH_MS = 8  # a quarter of a frame; further away than that, only the level tells
+PLAYING = 0.01  # of the amplitude; less echo than this is none
 SAME = 0.12  # the distance within which two sounds at once are one
 BACKGROUND_S, BACKGROUND_BINS, BACKGROUND_LOADING = 10.0, 5, 0.01
 RENEWED_S = 0.75  # of the background's inverse, once it has been heard for a while
@@ -34,6 +35,7 @@ class Measurement:
     strength: float  # the log-likelihood that it adds to its slot, in nepers per fitted delay
     share: float  # of the strength of all that slot's measurements
     voicing: float = 0.0  # above zero for a voice, and below for a steady tone
+    playing: bool = False  # whether some of the loudspeaker's echo may be left
 
 
 @kernel
@@ -102,6 +104,7 @@ class Measurer:
         candidates = _steerings(np.array([*expected, self._unknown]), self._microphones)
         free, features = len(self._microphones) - 1, self._voicing.analyse(signals)
         least, near_ms = LEAST_STRENGTH * free, SAME * self._aperture.size_ms
+        playing = echo is not None and bool(echo.std() > PLAYING * signals.std())
         delays = self._gccs[self._aperture.spaced].delays(cross)
         each = zip(sounding.tolist(), delays, gains, strict=True)
         for n, candidates[-1, 0], candidates[-1, 1] in each:
@@ -115,7 +118,7 @@ class Measurer:
                 self._aperture.hear(steerings[0, 0])
             for k, gain in enumerate(gained.tolist()):
                 voicing = self._voicing.judge(features, n, shares[k], self._hertz)
-                found[n].append(Measurement(places[k], gain / free, gain / total, voicing))
+                found[n].append(Measurement(places[k], gain / free, gain / total, voicing, playing))
         return found
 
     def _analyse(self, signals: Real) -> Complex:
@@ -129,7 +132,9 @@ class Measurer:
         points are noise. Whitened by the background, that is steadier."""
         whitened = smooth(level * forms, 3) + np.float32(TINY)
         floor, tail = self._levels.follow(whitened)
-        explained = np.maximum(ABOVE_FLOOR * floor, ABOVE_TAIL * tail) / whitened
+        explained = (
+            np.minimum(np.maximum(ABOVE_FLOOR * floor, ABOVE_TAIL * tail), whitened) / whitened
+        )
         if echo is not None:
             explained += smooth(power(self._analyse(echo)).mean(axis=1), 3) / smooth(level, 3)
         return np.maximum(0, 1 - explained), whitened < ABOVE_FLOOR * floor

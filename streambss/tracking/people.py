@@ -39,18 +39,20 @@ class People:
 
     def advance(self, tracks: list[Track]) -> None:
         """By one slot."""
+        priors = self._priors
         self.owners = {track: self.owners[track] for track in tracks if track in self.owners}
         for track in tracks:
-            if track not in self.owners and track.hits >= self._priors.heard_hits:
+            lasts = track.hits >= priors.heard_hits or track.earlier[0] >= priors.trial_hits
+            if lasts and track not in self.owners:
                 self._adopt(track)
         self._part()
         self._hand_over()
         for person in self.everyone:
-            person.wait(self._priors)
+            person.wait(priors)
         heard = [(track, person) for track, person in self.owners.items() if track.share]
         for track, person in heard:
             self._hear(person, track)
-        for person in dict.fromkeys(p for track, p in heard if track.hit > self._priors.least_hit):
+        for person in dict.fromkeys(p for track, p in heard if track.proof > priors.least_hit):
             self._judge(person)
         self._prune()
 
@@ -67,7 +69,8 @@ class People:
             person = max(likely, key=lambda p: odds[p] + TALKER_ODDS * p.tried)
         else:
             self.everyone.append(person := Person(track.place, track.place))
-        person.proof += track.hits - track.hit
+        person.proof += track.earlier[0]
+        person.voicing += track.earlier[1]
         self._contests |= {(t, track): t.hits for t, p in self.owners.items() if p is person}
         self.owners[track] = person
 
@@ -118,13 +121,15 @@ class People:
         priors = self._priors
         if person.speaker is None:
             hits = priors.proven_hits if self._aperture.odd(person.place) else priors.trial_hits
-            new = person.proof >= hits and person.voicing >= priors.trial_voicing
+            slots = max(person.hits + priors.heard_hits, person.history.sum())  # for a filter
+            new = min(person.proof, slots) >= hits and person.voicing >= priors.trial_voicing
             if new and not person.tried and person.hits > 3 * priors.proven_hits:
                 person.settle(person.place, priors.trial_hits)  # until now, a noise was there
             person.tried = new or (person.tried and person.voicing > -priors.proven_voicing)
         if not person.tried and (person.proof < priors.trial_hits / 2 or person.voicing < 0):
             return
         proven = person.proof >= priors.proven_hits and person.voicing >= priors.proven_voicing
+        proven &= person.age_s > priors.pause_s / 2  # time for others to see that it is an echo
         matches = {old: self._match(old, person) for old in self.talkers if old is not person}
         # No stray measurement may move a home, so that waits for more proof.
         if matches and matches[old := max(matches, key=matches.__getitem__)].odds > 0:

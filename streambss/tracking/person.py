@@ -54,7 +54,7 @@ class Person:
     def hear(self, track: Track, priors: Priors, aperture: Aperture) -> None:
         """In that slot, this track of theirs was measured."""
         self.history[-1] += track.share
-        self.hits, self.proof = self.hits + track.hit, self.proof + track.hit
+        self.hits, self.proof = self.hits + track.hit, self.proof + track.proof
         self.voicing = max(self.voicing + track.voicing, LEAST_VOICING)
         self.silent_s, self.velocity = min(self.silent_s, track.silent_s), track.velocity
         # A young track far from them is more often a blend of two talkers than a leap.

@@ -9,7 +9,7 @@ from streambss.tracking.place import Aperture
 from streambss.tracking.priors import Priors
 from streambss.tracking.snapshot import Label, News
 
-SPEAKING_S = 0.4  # since someone was last heard, for them to want a stream
+WANTING_S = 0.4  # since someone was last heard, for them to want a stream
 
 
 def seat_at(azimuth_deg: float | None, seats: Mapping[str, float], width_deg: float) -> int | None:
@@ -48,7 +48,7 @@ class Streams:
         leaves out. Or else it needs a stream of its own."""
         for stream, person in enumerate(self.holders):
             if person and people.roams(person) > 0.5:
-                return stream if person.silent_s > SPEAKING_S else None
+                return stream if person.silent_s > WANTING_S else None
         return self._cheapest()
 
     def dismiss(self, reason: str) -> None:
@@ -65,7 +65,7 @@ class Streams:
         for person in talkers:
             own, seat = self.stream(person), self._seat(person)
             settled = person.silent_s >= self._priors.yield_s or person not in self._joined
-            if own is None and person.silent_s < SPEAKING_S:
+            if own is None and person.silent_s < WANTING_S:
                 self._give(seat if self._may_sit(seat) else self._cheapest(), person)
             elif own not in (None, seat) and settled and people.roams(person) < 0.5:
                 self._give(seat if self._may_sit(seat) else None, person)

@@ -80,15 +80,26 @@ def test_long_speech_is_cut_by_twenty_seconds_and_nothing_is_lost():
     assert kept == pytest.approx(np.square(dry).sum(), rel=1e-3)
 
 
+@pytest.mark.parametrize("talker", [0, 1, 2])
 @pytest.mark.parametrize("start_s", [0, 1])
-def test_a_lone_talker_is_never_worse_off_than_at_the_microphone(start_s):
-    dry = turns(8, (0, start_s, 8))
+def test_a_lone_talker_is_never_worse_off_than_at_the_microphone(start_s, talker):
+    dry = turns(8, (talker, start_s, 8))[talker:]
     mix = room.mix(dry)
     result = separate(mix)
     assert not result.audio[1:].any()
     for end_s in (start_s + 1, start_s + 2, 8):
         turn = span(start_s, end_s)
         assert result.sdr(dry[0], 0, start_s, end_s) > sdr(dry[0, turn], mix[turn, 0], RATE) - 0.5
+
+
+def test_a_talker_15_db_under_another_soon_has_an_id_and_keeps_their_words():
+    dry = turns(24, (0, 0.3, 24), (1, 1.5, 24)) * np.float32([[1], [10 ** (-15 / 20)]])
+    result = separate(room.mix(dry))
+    assert result.told("joined", "speaker") == [0, 1]
+    assert result.told("joined")[1].sample < 8 * RATE
+    words = np.square(dry[1, span(12)])
+    assert words[result.audio[1, span(12)] == 0].sum() < 0.1 * words.sum()
+    assert result.sdr(dry[1], 1, 12) > 6
 
 
 def test_one_syllable_after_a_pause_keeps_its_onset():

@@ -69,10 +69,8 @@ def test_least_squares_finds_the_filters_behind_an_estimate():
     assert_close(overiva.least_squares(spectra, estimates), demix, 1e-3)
 
 
-def test_the_recursion_s_steps_are_the_batch_fit_s(scene):
+def test_each_source_s_covariance_is_weighted_by_its_inverse_variance(scene):
     spectra = scene[0]
-    demix, mixture = noise((MICS, SOURCES, BINS), 3), overiva.mixture_of(spectra)
-    variance = overiva.variances(np.einsum("tif,ikf->tkf", spectra, demix), demix, mixture)
-    assert_close(variance.swapaxes(0, 1), overiva.local_variances(spectra, demix))
+    variance = overiva.local_variances(spectra, noise((MICS, SOURCES, BINS), 3)).swapaxes(0, 1)
     expected = np.einsum("tkf,tif,tjf->kijf", 1 / variance, spectra.conj(), spectra)
     assert_close(overiva.weighted_covariances(spectra, variance), expected)

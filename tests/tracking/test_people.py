@@ -10,6 +10,13 @@ def test_a_still_talker_is_announced_once_and_soon(seed):
     assert [name for name, _ in scene.streams.news] == ["joined"]
 
 
+def test_a_second_of_a_strong_voice_across_a_louder_one_earns_an_id(seed):
+    scene = Scene(seed)
+    scene.play(3, Sound(40))
+    scene.play(1, Sound(40, strength=200, heard=1), Sound(200, strength=70, voicing=3))
+    assert scene.ids == [0, 1]
+
+
 def test_a_walker_keeps_id_and_stream(seed):
     scene = Scene(seed)
     scene.play(8, Sound(0, 160))

@@ -13,6 +13,7 @@ from streambss.dsp.levels import smooth
 from streambss.dsp.linalg import adjoint, covariance, loaded, matmul, quadratic, regrouped
 from streambss.dsp.stft import Stft
 from streambss.live.linear.refit import masked_beams
+from streambss.live.linear.variances import variances
 from streambss.live.memory import Memory, Sum
 from streambss.live.segment import Segment
 from streambss.live.source import Source, listen
@@ -112,7 +113,7 @@ class Demixer:
         for _ in range(2 if refit else 1):
             estimates = matmul(spectra, self.arrays["demix"])
             estimates.view(np.float32)[:] *= presence
-            variance = overiva.variances(estimates, self.arrays["demix"], mixture)
+            variance = variances(estimates, self.arrays["demix"], mixture)
             variance /= stride
             weighted = [overiva.weighted_covariances(spectra[p], variance[p]) for p in parts]
             total = old[1:] + smooth(weighted[0] + weighted[1], width)
