@@ -12,7 +12,7 @@ EARLY_S = 0.02  # reflections from floor and ceiling, and a voice's pitch, move 
 DIFFUSE_S = 0.004  # the lags that diffuse sound has between microphones that share it
 ABOVE_FLOOR, FLOOR_RISE = 3.0, 1.01  # a band that is no louder is background; the rise is per spell
 LOW_HZ, WIDEST_S = 600, 0.0007  # where a room is diffuse, and how far a talker is from its centre
-LEAST_DOUBT_S = 0.00006
+LEAST_DOUBT_S = 0.0002  # one block of a near talker can be this far off, however coherent it is
 PROFILE_KEPT = 0.7  # at each block
 CLEAR = 15.0  # a peak of the profile, against its mean; chance reaches 10
 
