@@ -40,8 +40,9 @@ HOLD_S = 0.3  # bridges the gaps within a phrase
 # its longest.
 FAINT, LONGEST_HOLD_S, CLARITY_S = 5.0, 2.0, 0.5
 DOUBT_S = 0.4  # until the noise is known, anything may be speech
-# A soft gate weighs a signal against these shares of its leaks and of its own last 0.1 s.
-SOFT_LEAK, SOFT_LATE, LATE_S, LEAST_GAIN = 0.3, 0.05, 0.066, 0.3
+# A soft gate weighs a signal against these shares of its leaks, from those who rest and those who
+# talk, and of its own last 0.1 s.
+SOFT_LEAKS, SOFT_LATE, LATE_S, LEAST_GAIN = (0.2, 0.3), 0.05, 0.066, 0.3
 HIGH_BAND, HIGH_DOUBT = 6, 4.0  # fricatives have a say of their own, with this much more against it
 
 
@@ -119,7 +120,7 @@ def _hold(power: Real, floor: Real, loud: Real, k: int, rules: Rules) -> None:
 @kernel
 def _soft_gain(power: Real, floor: Real, k: int, rules: Rules) -> float:
     """A Wiener gain for the whole of stream k: that of its low or its high bands, whichever is
-    greater. What a resting talker's filter passes is no leak of theirs."""
+    greater. What a resting talker's filter passes is seldom their own voice."""
     roles, traits, leak, memory, block_s, _ = rules
     late, share, gain = memory[2][k], block_s / LATE_S, LEAST_GAIN
     for half in range(2):
@@ -127,7 +128,7 @@ def _soft_gain(power: Real, floor: Real, k: int, rules: Rules) -> float:
         for b in range(HIGH_BAND * half, len(floor) if half else HIGH_BAND):
             now, rest = now + power[k, b], rest + floor[b]
             for j in range(len(roles)):
-                rest += SOFT_LEAK * leak[k, j, b] * power[j, b] * (roles[j] >= PAUSING)
+                rest += SOFT_LEAKS[int(roles[j] >= PAUSING)] * leak[k, j, b] * power[j, b]
         late[half, 0] += 2 * share * (now + TINY - late[half, 0])
         late[half, 1] += share * (late[half, 0] - late[half, 1])
         rest = (

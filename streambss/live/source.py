@@ -74,7 +74,7 @@ class Source:
         """For how long they may talk unheard: the less of their slots they rule, the longer."""
         activity = self.talker.activity
         ruled = float((activity.sum() + 1) / (np.count_nonzero(activity) + 1))
-        return min(PAUSING_S / ruled**2, MISSED_S)
+        return min(PAUSING_S / ruled**3, MISSED_S)
 
     @property
     def _isolation_db(self) -> float:
