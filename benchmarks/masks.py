@@ -20,7 +20,7 @@ from streambss.models.surrogates import surrogate
 FITS = 8  # as many as a core has time for
 
 
-def plain_masks(spectra, shapes, masks, forms, ears, rounds):
+def plain_masks(spectra, shapes, masks, forms, ears, rounds, rest=(0,)):
     """In the Wiener filter's place."""
     return masks.swapaxes(0, 1) * spectra[:, [*ears, 0]]
 
@@ -60,7 +60,7 @@ def main() -> None:
     add_options(parser)
     options = parser.parse_args()
     vars(options).update(speakers=3, latency_ms=None, profile=None)
-    vars(options).update(refined=False, wer=False, geometry=False, bootstrap=0)
+    vars(options).update(refined=False, wer=False, der=False, geometry=False, bootstrap=0)
     for options.method, suite in ("auto", "binaural"), ("live", "binaural_long"):
         for name, (patch, options.dereverb) in VARIANTS.items():
             if (options.method, name) != ("auto", "bagged"):
