@@ -22,7 +22,7 @@ SHORTEST_S = 2.0  # of what a cut leaves over
 
 def as_live(job: Job, advance: Callable[[float], None]) -> Iterator[Utterance]:
     """As the daemon would publish them. The job has passed `check`."""
-    with open_recording(job.inputs, job.raw) as recording:
+    with open_recording(job.inputs, job.raw, job.config.array.playback_channels) as recording:
         options = job.config.engine_options()
         separator = Separator(recording.channels, recording.rate, utterances=True, **options)
         for chunk in recording.chunks(recording.rate):
@@ -63,7 +63,7 @@ class Talker:
 
 def separated(job: Job, advance: Callable[[float], None]) -> list[Talker]:
     """Of a job that has passed `check`, and whose folder is a temporary one."""
-    with open_recording(job.inputs, job.raw) as recording:
+    with open_recording(job.inputs, job.raw, job.config.array.playback_channels) as recording:
         try:
             speakers = METHODS[job.method](job, recording).separate(job.folder, advance)
         except OSError as error:

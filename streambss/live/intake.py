@@ -3,7 +3,7 @@ resampled and judged."""
 
 import numpy as np
 
-from streambss.audio.clocks.correction import Synchroniser
+from streambss.audio.clocks.correction import Jump, Synchroniser
 from streambss.audio.health import Cleaner, Health
 from streambss.audio.loopback import LoopbackSearch
 from streambss.audio.recording import Clock
@@ -44,9 +44,9 @@ class Intake:
         return tuple(sorted(self.order.index(channel) for channel in self.health.usable))
 
     @property
-    def realigned(self) -> int:
-        """Counts the jumps of a second clock's channels, which outdate what was learnt before."""
-        return self._synchroniser.realigned if self._synchroniser else 0
+    def jump(self) -> Jump | None:
+        """The latest of a second clock's channels, which outdates what was learnt before."""
+        return self._synchroniser.jump if self._synchroniser else None
 
     def restart(self) -> None:
         """What comes next does not continue what came before."""

@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 
+from streambss.audio.clocks.correction import Jump
 from streambss.audio.ring import Ring
 from streambss.live import state
 from streambss.live.front import Front
@@ -20,6 +21,7 @@ from streambss.tracking.snapshot import News, Snapshot
 MOST_SOURCES = 8  # the demixer's memory grows with their square
 KNOWN_S = 3.0  # of speech; with less there is nothing to check the channels against
 REPLAYED_STEPS = 8  # are learnt from once the check is over
+REALIGNED_HITS = 10.0  # what a place is worth that was learnt on drifting clocks
 SUSPECT_HITS = 2.0  # of a candidate, who may be the loudspeaker
 
 
@@ -37,6 +39,7 @@ class Learner:
         self._ring, self._timing, self._wiring, self._dereverb = ring, timing, wiring, dereverb
         self.end = 0  # of the input it has seen
         self._resumed = self._rotation = 0
+        self._jump: Jump | None = None
         self._news: list[News] = []
         self._begin(self._blank())
 
@@ -63,6 +66,8 @@ class Learner:
         self._model.backend.restart(self.end)
 
     def step(self, step: Step) -> Update:
+        if step.jump and step.jump is not self._jump:
+            self._realign(step.jump, step.end)
         model, start = self._model, step.end - self._timing.step
         if start != self.end:  # steps were skipped
             model.backend.restart(start)
@@ -83,6 +88,18 @@ class Learner:
 
     def finish(self) -> Update:
         return self._update(self.end)
+
+    def _realign(self, jump: Jump, end: int) -> None:
+        """A second clock has been found or has slipped. People only seemed to move with it."""
+        self._jump, self.end, diarizer = jump, end, self._model.diarizer
+        for person in diarizer.people.everyone:
+            place = person.place.copy()
+            place[0] += jump.since(person.silent_s + STEP_S)[self._wiring.microphones]
+            person.place = place
+            person.settle(place, min(person.hits, REALIGNED_HITS))
+        self.snapshot, news = diarizer.snapshot()
+        self._news += news
+        self.restart()
 
     def _blank(self) -> state.Model:
         ring, timing, wiring = self._ring, self._timing, self._wiring

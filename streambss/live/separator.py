@@ -219,7 +219,9 @@ class Separator:
                 self._out.locate()
             if end % timing.step == 0:
                 intake = self._intake
-                self._steps.append(Step(end, self._out.resumed, intake.rotation, intake.usable))
+                self._steps.append(
+                    Step(end, self._out.resumed, intake.rotation, intake.usable, intake.jump)
+                )
                 if not self._background:
                     self.learn()
         self._collect()

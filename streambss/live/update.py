@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from streambss.audio.clocks.correction import Jump
 from streambss.live.layout import Layout
 from streambss.tracking.snapshot import News, Snapshot
 
@@ -20,6 +21,7 @@ class Step:
     resumed: int  # the first sample after the latest gap
     rotation: int  # of the channels, that the input is being corrected for
     usable: tuple[int, ...]  # microphones
+    jump: Jump | None  # the latest
 
 
 @dataclass

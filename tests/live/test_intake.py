@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 
-from streambss import ArrayConfig, Separator
+from streambss import Separator
 from streambss.demo import room
-from streambss.live.intake import Intake
-from streambss.live.wiring import Wiring
 from tests.clocks import drifted
 from tests.live.support import RATE, Result, duet, separate, span, turns
 
@@ -58,11 +56,11 @@ def test_a_drift_is_announced_and_its_correction_does_not_depend_on_the_chunks()
     assert np.array_equal(whole.audio, pieces.audio)
 
 
-@pytest.mark.parametrize(("late", "jumps"), [(0, 0), (48, 1)])
-def test_lining_up_a_late_device_is_counted(late, jumps):
-    second = np.array([0, 0, 1, 1])
-    mix = drifted(duet()[1][span(0, 9.6), :4], 30 * second, late * second)
-    intake = Intake(Wiring.of(4, RATE, None, ArrayConfig()), 4, RATE)
-    for spell in np.split(mix, len(mix) // intake.room):
-        intake.process(spell)
-    assert intake.realigned == jumps
+@pytest.mark.parametrize(("ppm", "late"), [(100, 0), (-100, 0), (30, 16)])
+def test_people_keep_their_ids_when_a_second_clock_is_lined_up(ppm, late):
+    (dry, mix), second = duet(), np.array([0, 0, 0, 1, 1, 1])
+    result, steady = separate(drifted(mix, ppm * second, late * second)), separate(mix)
+    assert set(result.told("joined", "speaker")) == {0, 1}
+    for talker in dry:
+        scores = [each.best(talker, 12, 14) for each in (result, steady)]
+        assert scores[0] > min(scores[1] - 4, 14)

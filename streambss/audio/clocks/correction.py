@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,6 +19,19 @@ PAUSE, POWER_KEPT = 0.1, 0.95  # of the usual power, which is kept by this much 
 AHEAD_S = 60  # of hindsight
 NOTICE_S = 3  # that it takes to see a slip
 JUMP_S = 0.0005  # a change of a lag that is more than the noise of its estimate
+NEW_DRIFT_MS_S = 0.03  # and of a drift that smears what the filters learn
+
+
+@dataclass(frozen=True, eq=False)
+class Jump:
+    """The channels were delayed by so much more at once, having drifted uncorrected so fast."""
+
+    delays_ms: Floats
+    drifts_ms_s: Floats
+
+    def since(self, seconds: float) -> Floats:
+        """By how much the delays of a sound that was heard so long before have changed."""
+        return self.delays_ms + self.drifts_ms_s * seconds
 
 
 class Synchroniser:
@@ -31,7 +45,8 @@ class Synchroniser:
         self._from, self._to = np.zeros((2, channels))  # the delays at the ends of this spell
         self._wait = self._place = 0
         self._power = 0.0
-        self.realigned = 0  # how often the channels have jumped against one another
+        self.jump: Jump | None = None  # the latest
+        self._slopes = np.zeros(channels)  # of the lags, as they were corrected before this spell
         # Compiled now, and not when the audio is waiting for it.
         delayed(np.zeros((1, 1), np.float32), 0, 0, self._to, self._to, 0)
 
@@ -47,7 +62,14 @@ class Synchroniser:
     def end_spell(self, raw: Real) -> Real:
         """Takes the spell as it came, (channels, samples). Returns it lined up to the nearest
         sample, so that its values are still the device's own."""
-        self.realigned += bool(self._ring and np.ptp(self._to - self._from) > JUMP_S * self._rate)
+        if self._ring:
+            jump = Jump(
+                (self._to - self._from) * 1000 / self._rate,
+                1000 * (self.clocks.slopes - self._slopes),
+            )
+            if np.ptp(jump.delays_ms) > 1000 * JUMP_S or np.ptp(jump.drifts_ms_s) > NEW_DRIFT_MS_S:
+                self.jump = jump
+            self._slopes = self.clocks.slopes.copy()
         spell, delays = raw, np.round(self._to)
         if self._ring:
             spell = _shifted(self._ring, self._ring.end - self._spell, self._spell, delays)
