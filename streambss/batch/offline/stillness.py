@@ -15,8 +15,8 @@ FRAME_MS, HOP_MS, TAPER, BAND = 128, 64, 1.5, slice(40, 400)
 STRETCH, NEAR, LOUD = 12, 2, 0.2  # frames; stretches to each side; of their mean energy
 # The window's miss against the neighbours', and the steady filter's share of the output then. The
 # two filters' errors differ, so a blend beats either.
-RATIOS, SHARES = (0.8, 1.0, 1.4, 2.0), (0.75, 0.35, 0.2, 0.0)
-UNSURE, UNSURE_STRETCHES = 0.5, 4
+RATIOS, SHARES = (0.8, 1.0, 1.4, 2.0), (0.92, 0.35, 0.2, 0.0)
+UNSURE, UNSURE_STRETCHES = 0.5, 10
 
 
 def steady_shares(signals: Real, talkers: Real, rate: int) -> Real:

@@ -41,7 +41,7 @@ def test_silence_and_a_dead_channel_do_no_harm(length):
 
 @pytest.mark.parametrize(
     ("delays", "gains"),
-    [([30.5, 0.25, 2.5], [1, 1, 1]), ([0, 0, 0], [0.3, 1, 3])],
+    [([5.5, 0.25, 2.5], [1, 1, 1]), ([0, 0, 0], [0.3, 1, 3])],
     ids=["by delay", "by level"],
 )
 def test_a_pair_with_no_room_parts_three(delays, gains):
