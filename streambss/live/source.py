@@ -66,15 +66,17 @@ class Source:
         """The residual hedges their filter if it is their microphone's. Else that is `plain`."""
         hedge = self._doubt(lone) if self.shares_residual else float(self.new)
         softness *= 1 - self.plain
-        isolation, lately = round(self._isolation_db), self.talker.silent_s < self._missed_s
+        isolation, lately = round(self._isolation_db), self._lately
         return Outlet(stream, self.talker.key, self.role, hedge, softness, isolation, lately)
 
     @property
-    def _missed_s(self) -> float:
-        """For how long they may talk unheard: the less of their slots they rule, the longer."""
-        activity = self.talker.activity
+    def _lately(self) -> bool:
+        """Whether they may still talk unheard: the less of their slots they rule, the longer."""
+        activity, silent_s = self.talker.activity, self.talker.silent_s
+        if not PAUSING_S <= silent_s < MISSED_S:
+            return silent_s < PAUSING_S
         ruled = float((activity.sum() + 1) / (np.count_nonzero(activity) + 1))
-        return min(PAUSING_S / ruled**3, MISSED_S)
+        return silent_s < PAUSING_S / ruled**3
 
     @property
     def _isolation_db(self) -> float:

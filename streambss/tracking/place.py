@@ -98,6 +98,11 @@ def _apart(place: Real, other: Real, size_ms: float) -> float:
     return float(np.sqrt(delays + levels))
 
 
+@kernel
+def _deviation(delays: Real) -> float:
+    return float(np.nanstd(delays))
+
+
 class Aperture:
     """The array's size, as the root mean square of a talker's delays. It makes angles of them.
 
@@ -121,7 +126,7 @@ class Aperture:
         """Whether a talker there has a microphone of their own, as with a headset or a lapel."""
         lead = lead_db(place)
         if lead > CLOSE_DB[0]:
-            return lead > CLOSE_DB[1] or self.spaced or bool(np.nanstd(place[0]) < PANNED_MS)
+            return lead > CLOSE_DB[1] or self.spaced or _deviation(place[0]) < PANNED_MS
         return False
 
     def odd(self, place: Real) -> bool:
@@ -130,7 +135,7 @@ class Aperture:
 
     def hear(self, delays: Real) -> None:
         """Those of a clear sound."""
-        self._wide += (float(delays.std() > WIDE_MS) - self._wide) / WIDE_SOUNDS
+        self._wide += (float(_deviation(delays) > WIDE_MS) - self._wide) / WIDE_SOUNDS
         if self._wide > WIDE_SHARE and self._coherence < COHERENT[1]:
             self.size_ms = SPACED_MS
 
