@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from streambss.errors import InputError
+from streambss.private import data_folder
 from streambss.shipped import preset
 from streambss.wire import Format, default_endpoint
 from streambss.yaml_file import Place, read_yaml
@@ -88,6 +89,16 @@ class StateConfig(Section):
     interval_s: float = Field(default=300, ge=1)
 
 
+class VoicesConfig(Section):
+    """Those who are known by name."""
+
+    folder: Location | None = None  # None: in the service's or the user's data folder
+
+    @property
+    def path(self) -> Path:
+        return self.folder or data_folder() / "voices"
+
+
 class MetricsConfig(Section):
     """Prometheus metrics over HTTP."""
 
@@ -111,12 +122,13 @@ class Config(Section):
     separation: SeparationConfig = Field(default_factory=SeparationConfig)
     output: OutputConfig = Field(default_factory=OutputConfig)
     state: StateConfig = Field(default_factory=StateConfig)
+    voices: VoicesConfig = Field(default_factory=VoicesConfig)
     metrics: MetricsConfig = Field(default_factory=MetricsConfig)
     dashboard: DashboardConfig = Field(default_factory=DashboardConfig)
 
     def engine_options(self) -> dict[str, Any]:
         """The keywords for `Separator`."""
-        return {**self.separation.model_dump(), "array": self.array}
+        return {**self.separation.model_dump(), "array": self.array, "voices": self.voices.path}
 
 
 KEYS = [

@@ -9,14 +9,19 @@ MODULES = {
     "dashboard": "aiohttp",
     "metrics": "prometheus_client",
     "plot": "matplotlib",
+    "voices": "onnxruntime",
     "whisper": "faster_whisper",
     "wyoming": "wyoming",
 }
 
 
+def installed(extra: str) -> bool:
+    """Without the time that importing it would take."""
+    return bool(find_spec(MODULES[extra]))
+
+
 def require(extra: str) -> None:
-    """Refuses if it is not installed, without the time that importing it would take."""
-    if not find_spec(MODULES[extra]):
+    if not installed(extra):
         raise InputError(
             f"the {extra} extra is missing; in a clone of streambss, run: pip install '.[{extra}]'"
         )

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
@@ -14,10 +15,33 @@ def create(path: Path) -> BinaryIO:
     return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
+def replace(path: Path, content: bytes) -> None:
+    """A kill, a power cut or a full disk leaves the previous file whole."""
+    partial = path.with_suffix(".partial")
+    try:
+        partial.unlink(missing_ok=True)
+        with create(partial) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
 def make_folder(folder: Path) -> None:
     """It and any missing parents, for their owner alone. Those that exist stay as they are."""
     for path in reversed([folder, *takewhile(lambda parent: not parent.exists(), folder.parents)]):
         path.mkdir(mode=0o700, exist_ok=True)
+
+
+def data_folder() -> Path:
+    """The service's or the user's, for enrolled voices and their model."""
+    if from_systemd := os.environ.get("STATE_DIRECTORY"):
+        return Path(from_systemd)
+    home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")  # noqa: PTH111
+    return Path(home, "streambss")
 
 
 def runtime_folder() -> Path:

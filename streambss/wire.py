@@ -33,6 +33,7 @@ class Audio(Message):
     stream: int
     samples: NDArray[np.float32]
     speaker: int | None  # None while the stream is free or provisional
+    name: str | None = None  # None for a stranger
     seat: str | None = None
     azimuth_deg: float | None = None
     elevation_deg: float | None = None
@@ -65,7 +66,7 @@ class Status(Message):
 class Directions(Message):
     """Where everyone is, by the input up to `sample`."""
 
-    sources: list[dict[str, Any]]  # stream, speaker, seat, azimuth_deg, elevation_deg and active
+    sources: list[dict[str, Any]]  # stream, speaker, name, seat, the two angles and active
 
 
 KINDS: dict[type[Message], str] = {

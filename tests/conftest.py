@@ -39,6 +39,8 @@ def private_folder(monkeypatch):
     with tempfile.TemporaryDirectory(prefix="bss-", ignore_cleanup_errors=True) as folder:
         monkeypatch.setenv("XDG_RUNTIME_DIR", folder)
         monkeypatch.setenv("XDG_STATE_HOME", folder)
+        monkeypatch.setenv("XDG_DATA_HOME", folder)
+        monkeypatch.delenv("STREAMBSS_VOICE_MODEL", raising=False)
         for name in ("STREAMBSS_ENDPOINT", "STATE_DIRECTORY", "NOTIFY_SOCKET", "JOURNAL_STREAM"):
             monkeypatch.delenv(name, raising=False)
         yield Path(folder)

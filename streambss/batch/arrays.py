@@ -34,6 +34,7 @@ def separate(
     speakers: int | None = None,
     dereverb: bool = True,
     array: ArrayConfig | Mapping[str, Any] | None = None,
+    voices: Path | str | None = None,
     bootstrap: int = 0,
     seed: int = 0,
 ) -> Separation:
@@ -43,7 +44,8 @@ def separate(
         raise InputError(f"expected (samples, channels), not {given.shape}")
     if rate % 1:
         raise InputError(f"the sample rate is {rate} Hz; give a whole number")
-    settings = load_config(None, {"separation.speakers": speakers, "separation.dereverb": dereverb})
+    given_options = {"separation.speakers": speakers, "separation.dereverb": dereverb}
+    settings = load_config(None, given_options | {"voices.folder": voices})
     config = settings.model_copy(update={"array": array_config(array)})
 
     def read(size: int) -> Real:

@@ -29,6 +29,7 @@ class Live:
         options: dict[str, Any] = job.config.engine_options() | {"utterances": job.refined}
         self._separator = Separator(recording.channels, recording.rate, **options)
         self._speakers = [Speaker(n, track_name(n)) for n in range(self._separator.streams)]
+        self._names: dict[int, str | None] = {}  # by id
         self._faults: set[tuple[int, str]] = set()
         self.latency_ms: float | None = self._separator.latency_ms
 
@@ -58,6 +59,8 @@ class Live:
                 if speaker.stream in kept:
                     track.finish()
         for speaker in self._speakers:
+            names = {self._names.get(n) for n in speaker.speaker_ids}
+            speaker.name = names.pop() if len(names) == 1 else None  # a shared stream is nobody's
             if speaker.stream not in kept:
                 (folder / speaker.file).unlink()
             elif speaker.stream in separator.used_streams and not speaker.speaker_ids:
@@ -75,10 +78,17 @@ class Live:
         for report in output.directions:
             self._locate(report.sample / report.rate, report.sources)
         for event in output.events:
+            if event.type in ("joined", "named"):
+                self._names[event.details["speaker"]] = event.details["name"]
             if event.type == "joined":
                 known = self._speakers[event.details["stream"]].speaker_ids
                 if event.details["speaker"] not in known:
                     known.append(event.details["speaker"])
+            elif event.type == "merged":
+                gone, kept = event.details["speaker"], event.details["into"]
+                for speaker in self._speakers:
+                    ids = (kept if n == gone else n for n in speaker.speaker_ids)
+                    speaker.speaker_ids = list(dict.fromkeys(ids))
             elif event.type == "channel_fault":
                 self._mention(
                     event.details["channel"], event.details["fault"], event.sample / event.rate

@@ -10,6 +10,7 @@ from streambss.audio.files import STDIN, Recording
 from streambss.batch.bootstrap import PLAIN, Bootstrap
 from streambss.batch.turns import Turns
 from streambss.config import Config
+from streambss.voices.store import Store
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Job:
         settings = self.config.model_dump_json(include={"array", "separation"})
         facts = files, settings, self.method, self.refined, self.raw, self.plot
         drawn = (self.bootstrap.fits, self.bootstrap.seed) if self.bootstrap.fits else ()
-        return hashlib.sha256(ascii(facts + drawn).encode()).hexdigest()[:16]
+        enrolled = tuple(Store(self.config.voices.path).stamp())
+        return hashlib.sha256(ascii(facts + drawn + enrolled).encode()).hexdigest()[:16]
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Speaker:
     azimuth_deg: float | None = None
     elevation_deg: float | None = None
     turns: Turns = field(default_factory=Turns)
+    name: str | None = None
 
     def entry(self) -> dict[str, Any]:
         """The turns themselves go into the RTTM file."""

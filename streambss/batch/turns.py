@@ -44,6 +44,10 @@ class Turns:
         for start_s, end_s in (edges / rate).reshape(-1, 2).tolist():
             self.add(start_s, end_s)
 
+    def within(self, start_s: float, end_s: float) -> bool:
+        """Whether they speak at some time between these."""
+        return self.silent_s(end_s) < end_s - start_s
+
     def silent_s(self, time_s: float) -> float:
         """For how long they have been silent by then: 0 in a turn, and infinite before any."""
         begun = bisect(self._spans, (time_s, inf))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import soundfile as sf
 
-from streambss.audio.files import open_recording
+from streambss.audio.files import Recording, open_recording
 from streambss.batch.method import Job, Speaker
 from streambss.batch.results.tracks import track_name
 from streambss.batch.runner import METHODS
@@ -14,21 +14,23 @@ from streambss.batch.turns import Turns
 from streambss.dsp.pauses import pause
 from streambss.errors import StreambssError
 from streambss.live.separator import Separator
-from streambss.wire import Utterance
+from streambss.wire import Message, Utterance
 
 LONGEST_S = 12.0  # a longer turn is cut, in the second half of this
 SHORTEST_S = 2.0  # of what a cut leaves over
 
 
-def as_live(job: Job, advance: Callable[[float], None]) -> Iterator[Utterance]:
-    """As the daemon would publish them. The job has passed `check`."""
+def as_live(job: Job, advance: Callable[[float], None]) -> Iterator[Message]:
+    """With the events, as the daemon would publish them. The job has passed `check`."""
     with open_recording(job.inputs, job.raw, job.config.array.playback_channels) as recording:
         options = job.config.engine_options()
         separator = Separator(recording.channels, recording.rate, utterances=True, **options)
         for chunk in recording.chunks(recording.rate):
-            yield from separator.process(chunk).utterances
+            output = separator.process(chunk)
+            yield from (*output.events, *output.utterances)
             advance(len(chunk) / recording.rate)
-        yield from separator.flush().utterances
+        output = separator.flush()
+        yield from (*output.events, *output.utterances)
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Talker:
                     yield Utterance(
                         stream=speaker.stream,
                         speaker=next(iter(speaker.speaker_ids), None),
+                        name=speaker.name,
                         seat=speaker.seat,
                         sample=start,
                         rate=rate,
@@ -64,14 +67,18 @@ class Talker:
 def separated(job: Job, advance: Callable[[float], None]) -> list[Talker]:
     """Of a job that has passed `check`, and whose folder is a temporary one."""
     with open_recording(job.inputs, job.raw, job.config.array.playback_channels) as recording:
-        try:
-            speakers = METHODS[job.method](job, recording).separate(job.folder, advance)
-        except OSError as error:
-            raise StreambssError(
-                f"separating {recording.name} into {job.folder} failed: {error.strerror}; "
-                "set TMPDIR to a folder with more room"
-            ) from None
-        if not speakers:  # the first file then has the microphone, which may yet hold words
-            whole = Turns([(0, recording.position / recording.rate)])
-            speakers = [Speaker(0, track_name(0), turns=whole)]
+        return talkers_of(recording, job, advance)
+
+
+def talkers_of(recording: Recording, job: Job, advance: Callable[[float], None]) -> list[Talker]:
+    try:
+        speakers = METHODS[job.method](job, recording).separate(job.folder, advance)
+    except OSError as error:
+        raise StreambssError(
+            f"separating {recording.name} into {job.folder} failed: {error.strerror}; "
+            "set TMPDIR to a folder with more room"
+        ) from None
+    if not speakers:  # the first file then has the microphone, which may yet hold words
+        whole = Turns([(0, recording.position / recording.rate)])
+        speakers = [Speaker(0, track_name(0), turns=whole)]
     return [Talker(speaker, job.folder) for speaker in speakers]

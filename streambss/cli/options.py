@@ -48,6 +48,10 @@ Dereverb = Annotated[
 Profile = Annotated[
     str | None, Option("--profile", metavar="full|light", help="light spares a small board's CPU.")
 ]
+Voices = Annotated[
+    Path | None,
+    Option("--voices", metavar="DIR", help="The folder of enrolled voices, if not the default."),
+]
 Raw = Annotated[
     str | None,
     Option(
@@ -83,6 +87,15 @@ def capture(
         "input.rate": rate,
         "input.wait": wait or None,
     }
+
+
+def voices(folder: Path | None, must_exist: bool = True) -> dict[str, object]:
+    """This option as an override for `load_config`."""
+    if folder and not folder.is_dir() and (must_exist or folder.exists()):
+        raise InputError(
+            f"{folder} is not a folder; name the one that `streambss enroll` was given"
+        )
+    return {"voices.folder": folder and folder.absolute()}
 
 
 def separation(

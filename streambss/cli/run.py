@@ -39,6 +39,7 @@ def command(
     latency_ms: options.LatencyMs = None,
     dereverb: options.Dereverb = None,
     profile: options.Profile = None,
+    voices: options.Voices = None,
     bind: Annotated[
         str | None, Option(metavar="ENDPOINT", help="ipc:///PATH or tcp://HOST:PORT.")
     ] = None,
@@ -80,6 +81,7 @@ def command(
         "output.keys": keys and keys.absolute(),
         "output.group": group,
     }
+    overrides |= options.voices(voices, must_exist=False)
     read_config = partial(load_config, config_file, overrides)
     config = read_config()
     start_logging(logging.DEBUG if verbose else logging.WARNING if quiet else logging.INFO)

@@ -37,6 +37,7 @@ def command(
     speakers: options.Speakers = None,
     config_file: options.ConfigFile = None,
     preset: options.Preset = None,
+    voices: options.Voices = None,
     dereverb: options.Dereverb = None,
     profile: options.Profile = None,
     bootstrap: Annotated[
@@ -75,12 +76,14 @@ def command(
     from streambss.config import load_config
 
     overrides = options.separation(speakers, latency_ms, dereverb, profile) | {"preset": preset}
-    config = load_config(config_file, overrides)
+    config = load_config(config_file, overrides | options.voices(voices))
     if not inputs and not list_file:
         raise InputError("there is no input; name a recording, a folder or a --list")
     for option, value in ("--latency-ms", latency_ms), ("--profile", profile):
         if value is not None and method != "live":
             raise InputError(f"{option} is for --method live; add that, or leave it out")
+    if voices and method not in ("auto", "live"):
+        raise InputError(f"--method {method} names nobody; use auto or live, or leave out --voices")
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is not a folder; choose another with -o")
     if jobs is not None and not 1 <= jobs <= 1024:

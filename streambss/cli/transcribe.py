@@ -74,6 +74,7 @@ def command(
     config: options.ConfigFile = None,
     preset: options.Preset = None,
     speakers: options.Speakers = None,
+    voices: options.Voices = None,
 ) -> None:
     """Print who says what, live from the daemon or from recordings."""
     if not (0 < queue_s < float("inf") and retry_s >= 0):
@@ -83,10 +84,10 @@ def command(
     transcriber = partial(_transcriber, model, wyoming, language, retry_s)
     inputs = [*(input or []), *(more or [])]
     if not inputs and not list_file:
-        if mics or raw or output or method or config or preset or speakers is not None:
+        if mics or raw or output or method or config or preset or voices or speakers is not None:
             raise InputError(
-                "--mics, --raw, --output, --method, --config, --preset and --speakers are for "
-                "--input; live, the options of `run` say how to separate"
+                "--mics, --raw, --output, --method, --config, --preset, --voices and --speakers "
+                "are for --input; live, the options of `run` say how to separate"
             )
         _live(transcriber(), connect, key, format, queue_s)
         return
@@ -97,7 +98,8 @@ def command(
     from streambss.batch.runner import check_options
     from streambss.config import load_config
 
-    settings = load_config(config, {"preset": preset, "separation.speakers": speakers})
+    overrides = {"preset": preset, "separation.speakers": speakers} | options.voices(voices)
+    settings = load_config(config, overrides)
     job = partial(Job, folder=Path(), config=settings, method=method or "auto", raw=raw)
     check_options(job(()))
     start_logging(logging.INFO)

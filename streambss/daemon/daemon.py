@@ -140,7 +140,9 @@ class Daemon:
             self._switch_to(pipeline)
             self._publisher.format = new.output.format
             self._config = old.model_copy(
-                update={"array": new.array, "separation": new.separation, "state": new.state}
+                update={
+                    key: getattr(new, key) for key in ("array", "separation", "state", "voices")
+                }
             )
             for key in FIXED_AT_START:
                 if attrgetter(key)(old) != attrgetter(key)(new):

@@ -50,9 +50,9 @@ class Pipeline:
         separator, self._tap.wiring = self.separator, self.separator.wiring
         if previous:
             if previous.learner and previous.learner.is_alive():  # stuck, and may yet change it
-                separator.restore(previous.separator.people(), whole=False)
+                separator.restore(previous.separator.people(), whole=False, unbroken=True)
             else:
-                separator.restore(previous.separator.state(), whole=False)
+                separator.restore(previous.separator.state(), whole=False, unbroken=True)
             self._position = -(-previous.sample * self._input_rate // separator.rate)
             self.sample = previous.sample
             separator.skip(self._position)

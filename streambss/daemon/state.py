@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import os
-from contextlib import suppress
 from pathlib import Path
 
 from streambss import private
@@ -32,21 +31,11 @@ class StateFile:
             log.warning("starting afresh, without %s: %s", self.path, error)
 
     def save(self, separator: Separator) -> None:
-        """A kill, a power cut or a full disk leaves the previous file whole."""
-        state, partial = separator.state(), self.path.with_suffix(".partial")
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            partial.unlink(missing_ok=True)
-            with private.create(partial) as file:
-                file.write(state)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(self.path)
+            private.replace(self.path, separator.state())
         except OSError as error:
             log.warning("cannot save %s: %s", self.path, error.strerror)
-        finally:
-            with suppress(OSError):
-                partial.unlink()
 
 
 def _default_folder() -> Path:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -23,6 +24,7 @@ from streambss.live.collector import Collector
 from streambss.live.intake import Intake
 from streambss.live.learner import Learner
 from streambss.live.output import Label, Output
+from streambss.live.speakers import Memory, Speakers
 from streambss.live.update import Step, Update
 from streambss.live.utterances import Utterances
 from streambss.live.wiring import Wiring
@@ -42,7 +44,8 @@ class Separator:
     8 kHz, and does not depend on how the input is cut into chunks. More `speakers` than
     microphones are separated by masks, which may raise `latency_ms`.
 
-    With `utterances`, each turn is extracted afresh when it ends. With `background`,
+    With `utterances`, each turn is extracted afresh when it ends, and its voice helps to tell
+    who it was. Those who are enrolled in the folder `voices` get their names. With `background`,
     `process` never learns, and one other thread calls `learn` while `learning_due`.
     """
 
@@ -56,6 +59,7 @@ class Separator:
         dereverb: bool = True,
         profile: Literal["full", "light"] = "full",
         array: ArrayConfig | Mapping[str, Any] | None = None,
+        voices: Path | str | None = None,
         utterances: bool = False,
         background: bool = False,
     ) -> None:
@@ -81,7 +85,8 @@ class Separator:
         self.block = self._timing.block
         self._ring = Ring(len(self.wiring.channels), RING_S * self.rate)
         self._learner = Learner(self._ring, self._timing, self.wiring, dereverb)
-        self._utterances = Utterances(self._ring, self.wiring, dereverb, background)
+        self._speakers = Speakers(None if voices is None else Path(voices), self.rate)
+        self._utterances = Utterances(self._ring, self.wiring, self._speakers, dereverb, background)
         first = self._learner.finish()
         stage = modes.stage(self._ring, self._timing, self.wiring, first)
         mics = len(self.wiring.microphones)
@@ -166,10 +171,10 @@ class Separator:
         self._drain()
         self._push_silence(-self._ring.end % self._timing.step or self._timing.step)
         self.learn()
-        self._updates.append(self._learner.finish())
+        self._utterances.finish(self._learner.view)
+        self._pass_on(self._learner.finish())
         while self._updates:
             self._apply(self._updates.popleft())
-        self._utterances.finish(self._learner.view)
         self._collect()
         return self._out.take()
 
@@ -177,8 +182,8 @@ class Separator:
         """Catch up with the input. After an exception, call `restart_learner`."""
         while self._steps:
             with suppress(Overrun):
-                self._updates.append(update := self._learner.step(self._steps.popleft()))
-                self._utterances.hear(self._learner.view if self.utterances else None)
+                self._pass_on(update := self._learner.step(self._steps.popleft()))
+                self._utterances.hear(self._learner.view if self._refining else None)
                 if (
                     update.filter or self._utterances.ready
                 ) and self._done > TRIM_AFTER_S * self.rate:
@@ -189,17 +194,28 @@ class Separator:
         self._learner.restart()
 
     def state(self) -> bytes:
-        """What was learnt about the room, with no audio. Not while `learn` runs."""
-        return self._learner.save()
+        """What was learnt about the room and its voices, with no audio. Not while `learn` runs."""
+        return self._speakers.added_to(self._learner.save())
 
     def people(self) -> bytes:
         """A `state` of only the people, as of the last whole step. Safe while `learn` runs."""
-        return state.save_people(self.wiring, self._learner.snapshot)
+        return self._speakers.added_to(state.save_people(self.wiring, self._learner.snapshot))
 
-    def restore(self, saved: bytes, *, whole: bool = True) -> None:
+    def restore(self, saved: bytes, *, whole: bool = True, unbroken: bool = False) -> None:
         """Before the first `process`: start from a `state`. One from another set-up is refused,
-        unless `whole` is false: then it gives the people and their ids, without the filters."""
-        self._updates.append(self._learner.restore(saved, whole))
+        unless `whole` is false: then it gives the people and their ids, without the filters.
+        With `unbroken`, it was saved just now, so nobody has changed seats unheard."""
+        memory, update = Memory.within(saved), self._learner.restore(saved, whole)
+        if memory:
+            self._speakers.restore(memory, unbroken)
+        self._pass_on(update)
+
+    @property
+    def _refining(self) -> bool:
+        return self.utterances or self._speakers.listening
+
+    def _pass_on(self, update: Update) -> None:
+        self._updates.append(self._speakers.relabel(update, self._refining))
 
     def _refuse_after_flush(self) -> None:
         if self._flushed:
@@ -234,7 +250,9 @@ class Separator:
 
     def _collect(self) -> None:
         while self._utterances.ready:
-            self._out.say(self._utterances.ready.popleft())
+            utterance = self._utterances.ready.popleft()
+            if self.utterances:
+                self._out.say(utterance)
 
     def _drain(self) -> int:
         """Push the held samples out with silence, which is not itself output. Returns the end."""

@@ -13,6 +13,7 @@ import numpy as np
 from streambss.audio.ring import Overrun, Ring
 from streambss.dsp.fir import Fir
 from streambss.dsp.pauses import pause
+from streambss.live.speakers import Speakers
 from streambss.live.wiring import Wiring
 from streambss.refit.diary import Diary, Trace
 from streambss.refit.refiner import FRAME_MS, Pace, Piece, Refiner
@@ -40,9 +41,12 @@ class Utterances:
     """Takes the learner's views, and fills `ready`. In the `background` a thread of its own does
     the work, which starts with the first view and ends with this object."""
 
-    def __init__(self, ring: Ring, wiring: Wiring, dereverb: bool, background: bool) -> None:
+    def __init__(
+        self, ring: Ring, wiring: Wiring, speakers: Speakers, dereverb: bool, background: bool
+    ) -> None:
         self.ready: deque[Utterance] = deque()
         self._ring, self._wiring, self._dereverb = ring, wiring, dereverb
+        self._speakers = speakers
         self._thread = ThreadPoolExecutor(1, "refiner") if background else None
         self._waiting: deque[Future[None]] = deque()
         self._slot = wiring.rate * SLOT_MS // 1000
@@ -112,8 +116,9 @@ class Utterances:
         faded = self._told[stream] - start  # of the utterance before, into this one
         start += faded * (0 < faded <= self._slot)
         self._told[stream] = piece.end
-        header: dict[str, Any] = talker.label.fields() | {"stream": stream, "sample": start}
         samples = piece.samples[start - piece.start :]
+        label = self._speakers.judge(talker, start, samples)
+        header: dict[str, Any] = label.fields() | {"stream": stream, "sample": start}
         self.ready.append(Utterance(rate=self._wiring.rate, samples=samples, **header))
 
     def _borrowed(self, snapshot: Snapshot) -> int:

@@ -16,6 +16,7 @@ class Label:
     seat: str | None = None
     azimuth_deg: float | None = None
     elevation_deg: float | None = None
+    name: str | None = None
 
     def fields(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__slots__}

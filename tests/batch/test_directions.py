@@ -7,7 +7,7 @@ import soundfile as sf
 from streambss.demo import room
 from tests.batch.support import RATE, heard, only, overlapping, separate_file
 
-KEYS = ["stream", "speaker", "seat", "azimuth_deg", "elevation_deg", "active"]
+KEYS = ["stream", "speaker", "seat", "azimuth_deg", "elevation_deg", "name", "active"]
 GEOMETRY = {"array.positions_m": room.POSITIONS_M}
 
 

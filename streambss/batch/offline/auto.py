@@ -2,9 +2,10 @@
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from math import inf
 from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from streambss.batch.offline import echo, steady
 from streambss.batch.offline.hindsight import Hindsight
 from streambss.batch.offline.people import Heard, Part, Person
+from streambss.batch.offline.voices import Listening
 from streambss.batch.offline.windows import Window
 from streambss.config import SeparationConfig
 from streambss.dsp import Real
@@ -20,6 +22,7 @@ from streambss.live.wiring import Wiring
 from streambss.refit.diary import Trace
 from streambss.refit.refiner import Pace, Piece, Refiner
 from streambss.tracking.measure import SLOT_MS, SLOT_S
+from streambss.tracking.voices import Turn
 
 PACE = Pace(pauses=(22, 60), piece=160)
 BEYOND = 8  # slots past what a window answers for, which the next fades in over
@@ -30,7 +33,7 @@ LOCATED_EVERY = 2  # slots
 
 
 class Auto:
-    def __init__(self, wiring: Wiring, settings: SeparationConfig) -> None:
+    def __init__(self, wiring: Wiring, settings: SeparationConfig, voices: Path) -> None:
         self._rate, self._dereverb = wiring.rate, settings.dereverb
         self._slot, self._located = wiring.rate * SLOT_MS // 1000, bool(wiring.array.positions_m)
         self._hindsight = Hindsight(wiring)
@@ -38,6 +41,8 @@ class Auto:
         self._pieces: list[Piece] = []  # that reach into the latest window
         self._proven: set[Trace] = set()
         self._parts: dict[Trace, Part] = defaultdict(Part)
+        self._listening = Listening(voices, wiring.rate)
+        self._turns: list[tuple[Trace, Turn]] = []
 
     def hear(self, window: Window, advance: Callable[[float], None]) -> Heard:
         hindsight, microphones = self._hindsight, window.microphones
@@ -61,7 +66,15 @@ class Auto:
         return Heard([self._parts[trace] for trace in traces], audio, speaking)
 
     def people(self) -> list[Person]:
-        return self._hindsight.people(self._parts, self._proven)
+        places = self._hindsight.people(self._parts, self._proven)
+        return self._listening.people(places, list(self._heard()))
+
+    def _heard(self) -> Iterator[tuple[Part, Turn]]:
+        """A piece's audio is in the part of whoever its talker was taken for at the time."""
+        for trace, turn in self._turns:
+            while trace.merged and not self._parts[trace].turns.within(turn.start_s, turn.end_s):
+                trace = trace.merged
+            yield self._parts[trace], turn
 
     def _refit(self, refiner: Refiner, window: Window, signals: Real) -> None:
         def read(start: int, end: int) -> Real:
@@ -72,6 +85,7 @@ class Auto:
         self._pieces = [piece for piece in self._pieces if piece.end > window.start]
         for piece in refiner.pieces(read, slots, until):
             self._pieces.append(piece)
+            self._turns.append((piece.trace, self._listening.turn(piece)))
             if len(piece.samples) > PROVEN_S * self._rate and piece.heard > PROVEN_SHARE:
                 self._proven.add(piece.trace)
             if self._located:

@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import inf
 from typing import Protocol
 
 import numpy as np
@@ -22,6 +23,13 @@ class Part:
 
     turns: Turns = field(default_factory=Turns)
     directions: list[tuple[float, Direction]] = field(default_factory=list)  # each from a time on
+    whole: "Part | None" = None  # of which this is only the span
+    span_s: tuple[float, float] = (-inf, inf)
+
+    def during(self, start_s: float, end_s: float) -> "Part":
+        spans = ((max(start, start_s), min(end, end_s)) for start, end in self.turns)
+        turns = Turns((start, end) for start, end in spans if start < end)
+        return Part(turns, self.directions, self, (start_s, end_s))
 
     def direction(self, time_s: float) -> Direction:
         if not self.directions:
@@ -34,10 +42,11 @@ class Person:
     parts: tuple[Part, ...]
     turns: Turns
     proven: bool = True  # or else they were heard too little for an id
+    name: str | None = None
 
     @classmethod
-    def of(cls, parts: list[Part], proven: bool = True) -> "Person":
-        return cls(tuple(parts), Turns(span for part in parts for span in part.turns), proven)
+    def of(cls, parts: list[Part], proven: bool = True, name: str | None = None) -> "Person":
+        return cls(tuple(parts), Turns(span for p in parts for span in p.turns), proven, name)
 
     @property
     def last_direction(self) -> Direction:
@@ -72,7 +81,8 @@ def with_streams(people: list[Person], most: int) -> tuple[list[Person], list[Pe
     for guest in people[most:]:
         shared_s, n = min((guest.turns.shared_s(host.turns), n) for n, host in enumerate(seated))
         if shared_s < AT_ONCE * guest.turns.seconds:
-            seated[n] = Person.of([*seated[n].parts, *guest.parts])
+            name = None if guest.proven else seated[n].name  # a shared stream is nobody's
+            seated[n] = Person.of([*seated[n].parts, *guest.parts], name=name)
         else:
             left_out.append(guest)
     return sorted(seated, key=lambda person: (not person.proven, person.turns.start_s)), left_out

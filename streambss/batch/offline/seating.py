@@ -24,10 +24,12 @@ def seated(people: list[Person], named: Mapping[str, float], most: int) -> list[
     free = (s for s in [*range(len(names), most), *range(len(names))] if s not in holders)
     speakers = []
     for n, person in enumerate(people):
-        stream, name = (seats[n], names[seats[n]]) if n in seats else (next(free), None)
+        stream, seat = (seats[n], names[seats[n]]) if n in seats else (next(free), None)
         ids = [n] if person.proven else []
         speakers.append(
-            Speaker(stream, track_name(stream), ids, name, *directions[n], person.turns)
+            Speaker(
+                stream, track_name(stream), ids, seat, *directions[n], person.turns, person.name
+            )
         )
     return speakers
 
@@ -45,6 +47,6 @@ def whereabouts(
             if silent_s < inf and direction[0] is not None:
                 seat = seat_at(direction[0], named, Priors.seat_deg)
                 name = None if seat is None else list(named)[seat]
-                label = Label(next(iter(speaker.speaker_ids), None), name, *direction)
+                label = Label(next(iter(speaker.speaker_ids), None), name, *direction, person.name)
                 sources.append({"stream": speaker.stream, **label.fields(), "active": not silent_s})
         yield time_s, sources

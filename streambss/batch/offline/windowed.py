@@ -66,7 +66,7 @@ class Offline:
         self._wiring, self._rate = wiring, wiring.rate
         self._most = settings.speakers or MOST_STREAMS
         self._listener: Listener = (
-            Auto(wiring, settings)
+            Auto(wiring, settings, job.config.voices.path)
             if job.method == "auto"
             else Places(wiring, settings, self._splitter)
         )
@@ -127,22 +127,30 @@ class Offline:
             )
         return people
 
-    @staticmethod
     def _streams(
-        people: list[Person], pieces: list[tuple[int, list[Part]]], spool: IO[bytes]
+        self, people: list[Person], pieces: list[tuple[int, list[Part]]], spool: IO[bytes]
     ) -> Iterator[Real]:
         """(streams, samples), piece by piece. If nobody was found, the microphone is passed on
         rather than lost."""
-        fading = np.zeros((max(1, len(people)), 0), np.float32)
+        fading, start = np.zeros((max(1, len(people)), 0), np.float32), 0
         for length, parts in pieces:
             audio = np.load(spool)
-            routes = [[part in person.parts for part in parts] for person in people]
             if people:
-                audio = np.array(routes, np.float32) @ audio[: len(parts)]
+                audio = np.stack([self._own(person, parts, audio, start) for person in people])
             streams, rise = audio[: len(fading)], np.linspace(0, 1, fading.shape[1])
             streams[:, : len(rise)] = streams[:, : len(rise)] * rise + fading * (1 - rise)
-            fading = streams[:, length:]
+            fading, start = streams[:, length:], start + length
             yield streams[:, :length]
+
+    def _own(self, person: Person, parts: list[Part], audio: Real, start: int) -> Real:
+        """Their share of the `parts`' audio, which begins at that sample."""
+        own = np.zeros(audio.shape[1], np.float32)
+        for part in person.parts:
+            if (whole := part.whole or part) in parts:
+                edges = np.clip(np.multiply(part.span_s, self._rate) - start, 0, len(own))
+                span = slice(*np.rint(edges).astype(int))
+                own[span] += audio[parts.index(whole), span]
+        return own
 
     def _write(self, files: list[Path], pieces: Iterator[Real]) -> None:
         with ExitStack() as stack:

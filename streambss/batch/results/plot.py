@@ -19,7 +19,7 @@ def write_plot(folder: Path, name: str, speakers: list[Speaker], duration_s: flo
     for row, speaker in enumerate(speakers):
         bars = [(start, end - start) for start, end in speaker.turns]
         axes.broken_barh(bars, (row - 0.35, 0.7), color=f"C{row}", linewidth=0.3)
-    labels = [printable(speaker.seat or f"speaker{speaker.stream}") for speaker in speakers]
+    labels = [printable(s.name or s.seat or f"speaker{s.stream}") for s in speakers]
     axes.set_yticks(range(len(speakers)), labels, parse_math=False)
     axes.set_title(printable(name)[:LONGEST_TITLE], parse_math=False)
     axes.set(xlim=(0, duration_s or 1), ylim=(max(len(speakers), 1) - 0.5, -0.5), xlabel="seconds")

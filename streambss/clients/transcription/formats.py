@@ -27,7 +27,7 @@ def write(lines: Iterable[Line], format: str, out: TextIO, recording: str | None
     elif format == "text" and recording:
         print(f"==> {recording} <==", file=out, flush=True)
     for number, line in enumerate(_cues(lines) if format in SUBTITLES else lines, 1):
-        name = " ".join((line.seat or "").split())
+        name = " ".join((line.name or line.seat or "").split())
         name = name or f"Speaker {'?' if line.speaker is None else line.speaker}"
         match format:
             case "jsonl":

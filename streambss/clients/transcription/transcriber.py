@@ -12,7 +12,7 @@ import numpy as np
 
 from streambss.clients.subscriber import Subscriber
 from streambss.clients.transcription.backlog import Backlog
-from streambss.clients.transcription.clip import Clip, Line, clips
+from streambss.clients.transcription.clip import Clip, Line, Merges, clips
 from streambss.clients.transcription.order import LATEST_S, Order
 from streambss.clients.transcription.recogniser import Recogniser, Unavailable
 from streambss.clients.transcription.window import windows
@@ -47,11 +47,11 @@ class Transcriber:
     def all_of(self, messages: Iterable[Message]) -> Iterator[Line]:
         """The lines of `live` in order of time, from a source that can wait. Raises `Unavailable`
         rather than drop anything."""
-        order = Order()
-        for clip in clips(messages):
+        order, merges = Order(), Merges()
+        for clip in clips(messages, merges):
             order.hold(self._lines([clip]))
-            yield from order.release(clip.line.end_s - LATEST_S)
-        yield from order.release()
+            yield from merges.follow(order.release(clip.line.end_s - LATEST_S))
+        yield from merges.follow(order.release())
 
     def live(
         self, subscriber: Subscriber, *, queue_s: float, in_order: bool = False
@@ -59,8 +59,9 @@ class Transcriber:
         """For a source that cannot wait. With `in_order`, a line waits for any utterance that may
         have begun before it. Close the iterator before the subscriber."""
         order, latest_s = Order(), LATEST_S if in_order else None
+        merges = Merges()
         backlog = Backlog(
-            clips(self._noting_losses(subscriber)),
+            clips(self._noting_losses(subscriber), merges),
             queue_s,
             lambda _: self._drop(1, "the recogniser did not get to it"),
         )
@@ -72,12 +73,12 @@ class Transcriber:
                     self._drop(len(window), "the recogniser kept failing")
                     if backlog.ended:
                         raise
-                yield from order.release(backlog.taken_until_s(latest_s))
+                yield from merges.follow(order.release(backlog.taken_until_s(latest_s)))
         except (Exception, KeyboardInterrupt):
-            yield from order.release()
+            yield from merges.follow(order.release())
             raise
         else:
-            yield from order.release()
+            yield from merges.follow(order.release())
         finally:
             subscriber.stop()
             backlog.close()

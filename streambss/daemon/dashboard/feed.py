@@ -14,7 +14,7 @@ from streambss.dsp import TINY, Real
 from streambss.live.output import Output
 from streambss.live.wiring import Wiring
 
-MOMENTS = ("speech_start", "speech_end", "gap")  # what the timeline is drawn from
+MOMENTS = ("speech_start", "speech_end", "gap", "merged", "named")  # the timeline's
 HISTORY = 5000  # of them, for a page that opens later
 
 Message = dict[str, Any]

@@ -98,6 +98,19 @@ def test_the_timeline_holds_what_was_said_before_the_page_opened(page, stage):
     wait_for(lambda: lost.evaluate("path => path.getBBox().width") == pytest.approx(3 / 300, 0.01))
 
 
+def test_the_timeline_follows_merges_and_names(page, stage):
+    for speaker, start_s in (0, 30), (4, 40), (5, 50):
+        stage.tell("speech_start", start_s, stream=0, **Label(speaker, "door").fields())
+        stage.tell("speech_end", start_s + 5, stream=0, **Label(speaker, "door").fields())
+    page.goto(stage.link)
+    page.select_option("#span", "300")
+    expect(page.locator(".lane b")).to_have_text(["door"] * 3)
+    stage.tell("merged", 56, speaker=5, into=0, name=None)
+    stage.tell("named", 57, speaker=4, name=MARKUP)
+    expect(page.locator(".lane b")).to_have_text(["door", MARKUP])
+    expect(page.locator(".lane small")).to_have_text(["0:10", "0:05"])
+
+
 def test_faults_and_load_are_shown(page, stage):
     page.goto(stage.link)
     expect(page.locator("#state")).to_have_text("Healthy")

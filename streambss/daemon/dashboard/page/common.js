@@ -13,7 +13,8 @@ export const rgbOf = ({ speaker }) => (speaker == null ? NOBODY : COLOURS[speake
 
 export const colourOf = (label) => `rgb(${rgbOf(label)})`;
 
-export const nameOf = ({ seat, speaker }) => seat ?? (speaker == null ? "Free" : `Speaker ${speaker}`);
+export const nameOf = ({ name, seat, speaker }) =>
+  name ?? seat ?? (speaker == null ? "Free" : `Speaker ${speaker}`);
 
 export const degrees = (azimuth) => `${((Math.round(azimuth) % 360) + 360) % 360}°`;
 

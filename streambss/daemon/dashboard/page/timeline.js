@@ -26,6 +26,10 @@ export class Timeline {
       const { type, at_s, stream } = moment;
       if (type === "gap") {
         this.gaps.push({ start: at_s, end: at_s + moment.samples / this.rate });
+      } else if (type === "merged" || type === "named") {
+        const { speaker, into = speaker, name } = moment;
+        const theirs = this.turns.filter((turn) => turn.speaker === speaker || turn.speaker === into);
+        for (const turn of theirs) Object.assign(turn, { speaker: into, name });
       } else {
         const last = this.turns.findLast((turn) => turn.stream === stream);
         if (last) last.end ??= at_s;
