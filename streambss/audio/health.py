@@ -88,8 +88,11 @@ class Health:
 
     @property
     def usable(self) -> list[int]:
-        """The microphones to separate with. Flawed ones stay while they are not the few."""
+        """The microphones to separate with. Flawed ones stay while they are not the few.
+        Of two, one that was always silent may be a call's side that has yet to speak."""
         faults = self.faults
+        if len(self._microphones) == 2 and not self._neighbours.any():
+            faults = {channel: fault for channel, fault in faults.items() if fault != "silent"}
         sound = [m for m in self._microphones if m not in faults]
         alive = [m for m in self._microphones if faults.get(m) not in USELESS]
         return (sound if len(sound) >= max(2, len(alive) / 2) else alive) or self._microphones

@@ -1,8 +1,8 @@
 """Refined utterances: each turn is extracted afresh when it ends, apart from the learner."""
 
+import logging
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
@@ -13,6 +13,7 @@ import numpy as np
 from streambss.audio.ring import Overrun, Ring
 from streambss.dsp.fir import Fir
 from streambss.dsp.pauses import pause
+from streambss.live.source import STEP_SLOTS
 from streambss.live.speakers import Speakers
 from streambss.live.wiring import Wiring
 from streambss.refit.diary import Diary, Trace
@@ -21,9 +22,12 @@ from streambss.tracking.measure import SLOT_MS
 from streambss.tracking.snapshot import Snapshot
 from streambss.wire import Utterance
 
+log = logging.getLogger(__name__)
+
 PACE = Pace(pauses=(14, 18), piece=96)  # the pause and the last piece's fit make the delay
 KEPT_SLOTS = 400  # of the diary, well inside the ring
 CUT_AFTER_S, LONGEST_S = 10, 20  # long speech is cut at its quietest between these
+MARGIN_SLOTS = 6  # of an utterance, which it leaves to the one before on its stream
 MOST_WAITING = 100  # steps; by then their input has left the ring
 
 
@@ -76,6 +80,7 @@ class Utterances:
     def _forget(self) -> None:
         self._diary = Diary(KEPT_SLOTS)
         self._refiner: Refiner | None = None
+        self._first: int | None = None  # slot; what was said before anyone asked is not published
         self._open: dict[Trace, Piece] = {}  # the turns that go on, so far
         self._told = [0] * self._wiring.streams  # each stream's utterances end here
 
@@ -85,13 +90,15 @@ class Utterances:
         if not self._refiner or self._refiner.microphones != view.microphones:
             self._refiner = Refiner(self._diary, view.microphones, rate, self._dereverb, PACE)
         last = (view.end - view.clean.lead - rate * FRAME_MS // 2000) // self._slot
-        read, slots = (
-            partial(view.clean.read, self._ring.read),
-            range(max(0, end - KEPT_SLOTS), last),
-        )
-        with suppress(Overrun):  # then those words are gone, and the next are not
+        self._first = end - STEP_SLOTS if self._first is None else self._first
+        slots = range(max(self._first, end - KEPT_SLOTS), last)
+        read = partial(view.clean.read, self._ring.read)
+        try:
             for piece in self._refiner.pieces(read, slots, until):
                 self._join(piece, view.snapshot)
+        except Overrun:
+            log.warning("utterances are made too slowly, and some speech is left out of them")
+            self._first = self._ring.end // self._slot
         for trace in [trace for trace in self._open if until or not trace.going_on]:
             self._publish(self._open.pop(trace), view.snapshot)
 
@@ -114,7 +121,7 @@ class Utterances:
         talker, start = piece.trace.person.talker, piece.start
         stream = self._borrowed(snapshot) if talker.stream is None else talker.stream
         faded = self._told[stream] - start  # of the utterance before, into this one
-        start += faded * (0 < faded <= self._slot)
+        start += faded * (0 < faded <= MARGIN_SLOTS * self._slot)
         self._told[stream] = piece.end
         samples = piece.samples[start - piece.start :]
         label = self._speakers.judge(talker, start, samples)

@@ -82,3 +82,10 @@ def test_a_hissing_microphone_is_not_taken_for_the_best():
     mix = room.mix(dry)
     mix[:, 3] += 3 * mix.std() * np.random.default_rng(1).standard_normal(len(mix))
     assert np.abs(separate(mix).audio[:, span(0.05, 0.45)]).max() < 0.5 * mix[:, 0].std()
+
+
+def test_a_call_whose_idle_side_is_digital_silence():
+    dry = turns(16, *TURNS)
+    noise = 1e-4 * np.random.default_rng(0).standard_normal(dry.shape, np.float32)
+    mix = (dry + noise * (np.arange(dry.shape[1]) > [[0], [4.4 * RATE]])).T
+    assert_whole(dry, mix, separate(mix), [0, 1])

@@ -99,3 +99,11 @@ def test_a_refit_that_hangs_holds_up_neither_the_audio_nor_the_learner(monkeypat
     assert not Result(outputs).utterances
     release.set()
     assert {u.speaker for u in separator.flush().utterances} == {0, 1}
+
+
+def test_what_was_said_before_utterances_were_asked_for_is_not_published():
+    mix, separator = room.mix(turns(9, (0, 0.5, 4), (1, 5.5, 8))), Separator(6, RATE)
+    separator.process(mix[: 5 * RATE])
+    separator.utterances = True
+    utterances = separator.process(mix[5 * RATE :]).utterances + separator.flush().utterances
+    assert [u.speaker for u in utterances] == [1]

@@ -17,7 +17,6 @@ from streambss.models import cacg, masking
 
 FRAME_MS = MASKS_FRAME_MS  # this mode's least latency
 PRIOR_ROUNDS, WIENER_ROUNDS = 3, 1
-PIECE = 64  # hops at a time, when an utterance is separated again
 Read = Callable[[int, int], Real]  # any of the ring's samples
 
 
@@ -70,11 +69,6 @@ class Masker:
     plain: Sequence[float] = ()  # the share of it that is their microphone as it is
     rest: Sequence[int] = (0,)  # the microphones that the room is heard by
 
-    @property
-    def lead(self) -> int:
-        """The most input past a sample that `read` needs for it."""
-        return self.front.stft.size + (self.front.echo.lead if self.front.echo else 0)
-
     def frames(self, source: Read, start: int, end: int) -> Real:
         """The frames that end in these whole hops, to be overlapped and added: the layout's
         signals from `overlap` before `start`."""
@@ -94,16 +88,6 @@ class Masker:
             echo = front.echo.read(source, start - front.stft.overlap, end)[front.microphones[:1]]
             out[:, layout.streams + 1] = front.stft.analyse(echo)[:, 0]
         return front.stft.synthesise(out)
-
-    def read(self, source: Read, start: int, end: int) -> Real:
-        """Those samples of the layout's signals."""
-        hop, overlap = self.front.stft.hop, self.front.stft.overlap
-        last = end + (start - end) % hop + overlap
-        out = np.zeros((self.layout.signals, overlap + last - start), np.float32)
-        for first in range(start, last, PIECE * hop):
-            piece = self.frames(source, first, min(first + PIECE * hop, last))
-            out[:, first - start :][:, : piece.shape[1]] += piece
-        return out[:, overlap:][:, : end - start]
 
 
 class Overlapper:
