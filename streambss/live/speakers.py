@@ -112,14 +112,10 @@ class Speakers:
     def relabel(self, update: Update, judging: bool) -> Update:
         """With the best guesses in place of the tracker's ids, and the news of any change."""
         snapshot = update.snapshot
-        changed = False
-        if due := update.due >= self._checked + CHECK_S * self._rate:
-            self._checked, changed = update.due, self._names.refresh()
         with self._lock:
-            if changed:
-                self._drop_forgotten()
-            if changed or (due and min(self._heard.values(), default=inf) < time.time() - KEPT_S):
-                self._review()
+            if update.due >= self._checked + CHECK_S * self._rate:
+                self._checked = update.due
+                self._check()
             self._meet(places := [talker.label.speaker for talker in snapshot.talkers])
             for place in () if judging and self._ids else places:  # or no voice would fill it
                 if place is not None and place not in self._judged | self._unjudged:
@@ -180,15 +176,23 @@ class Speakers:
         while len(self._unjudged) > MOST_PLACES:
             del self._unjudged[min(self._unjudged.keys() - {*places})]
 
-    def _drop_forgotten(self) -> None:
-        """Someone who is no longer enrolled leaves no print here either."""
-        best = self._voices.best
-        gone = {
-            best.at(place)
-            for place, (_, name) in self._judged.items()
-            if name and name not in self._names.prints
-        }
-        self._voices.forget({who for who in gone if self._who(who)[1] is None})
+    def _check(self) -> None:
+        """Follow the enrolled voices and the clock. Someone who is no longer enrolled leaves no
+        print here either."""
+        before = self._names.prints
+        if self._names.refresh():
+            gone = {name: before[name] for name in before.keys() - self._names.prints.keys()}
+            voices = self._voices.best.voices.items()
+            self._voices.forget(
+                {
+                    n
+                    for n, v in voices
+                    if self._names.of(v.print, gone) and not self._names.of(v.print)
+                }
+            )
+            self._review()
+        elif min(self._heard.values(), default=inf) < time.time() - KEPT_S:
+            self._review()
 
     def _new_id(self) -> int:
         self._next_speaker += 1

@@ -95,7 +95,7 @@ class Voices:
         ]
         return who
 
-    def forget(self, gone: Container[int | None] = ()) -> None:
+    def forget(self, gone: Container[int] = ()) -> None:
         """These, and those who have been silent longest beyond the number that is remembered."""
         for n, hypothesis in enumerate(self._beam):
             latest = sorted(hypothesis.voices.items(), key=lambda item: -item[1].end_s)[:REMEMBERED]

@@ -139,9 +139,10 @@ class Names:
         self.prints = prints
         return True
 
-    def of(self, voice: Print) -> str | None:
+    def of(self, voice: Print, among: Mapping[str, Print] | None = None) -> str | None:
         """None for a stranger, and for a voice that is as like one person as another."""
-        odds = sorted((self._model.odds(voice, known), name) for name, known in self.prints.items())
+        prints = self.prints if among is None else among
+        odds = sorted((self._model.odds(voice, known), name) for name, known in prints.items())
         if not odds or odds[-1][0] < self._model.naming_odds:
             return None
         return odds[-1][1] if len(odds) == 1 or odds[-1][0] > odds[-2][0] + CLEAR_ODDS else None
