@@ -124,6 +124,9 @@ class Speakers:
             for talker in snapshot.seated:
                 news += self._changes(talker)
             news, self._news = news + self._news, []
+            same = all(self._label(talker.label) is talker.label for talker in snapshot.talkers)
+            if same and not news and not update.news:
+                return update
             labels = tuple(map(self._label, snapshot.labels))
             talkers = tuple(replace(t, label=self._label(t.label)) for t in snapshot.talkers)
         return replace(
