@@ -19,6 +19,7 @@ FRAME_MS, HOP_MS, SLOT_MS = 32, 16, 48  # one talker rules most slots, even in c
 SLOT_S, SLOT_FRAMES = SLOT_MS / 1000, SLOT_MS // HOP_MS
 BAND_HZ = 250, 7250
 ABOVE_FLOOR, ABOVE_TAIL = 2.5, 1.0  # only points that rise above both are direct sound
+IMAGES = 1e-5  # of a frame's peak: what a resampler mirrors into an empty band, with false delays
 LEAST_ONSETS = 4.0  # points in a slot
 LEAST_STRENGTH, CLEAR = 3.0, 3.0  # and the multiple of it at which the delays are no chance
 SPACED_REACH_MS = 8  # a quarter of a frame; further away than that, only the level tells
@@ -135,8 +136,10 @@ class Measurer:
         explained = (
             np.minimum(np.maximum(ABOVE_FLOOR * floor, ABOVE_TAIL * tail), whitened) / whitened
         )
+        level = smooth(level, 3)
+        explained[level < IMAGES * level.max(axis=1, keepdims=True)] = 1
         if echo is not None:
-            explained += smooth(power(self._analyse(echo)).mean(axis=1), 3) / smooth(level, 3)
+            explained += smooth(power(self._analyse(echo)).mean(axis=1), 3) / level
         return np.maximum(0, 1 - explained), whitened < ABOVE_FLOOR * floor
 
     def _renew_background(self, unit: Complex) -> None:

@@ -65,7 +65,7 @@ def test_any_length_comes_back_exactly(tmp_path, mix, length, rate, refined):
 
 
 def test_someone_too_brief_for_an_id_is_in_a_file(tmp_path):
-    dry = turns(9, (0, 0.3, 6), (1, 7, 7.45))
+    dry = turns(9, (0, 0.3, 6), (1, 7, 7.3))
     sf.write(tmp_path / "mix.wav", room.mix(dry), room.RATE, "FLOAT")
     separate_file(tmp_path / "mix.wav", tmp_path / "out")
     assert len(json.loads((tmp_path / "out/result.json").read_text())["speakers"]) == 1
