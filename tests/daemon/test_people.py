@@ -34,9 +34,11 @@ def state(self):
     return real_state(self)
 Separator.learn, Separator.state = learn, state
 """
-# A file's state is saved, as a device's is.
+# A file's state is saved, as a device's is. Nobody wants utterances, so it holds no voices.
 SAVING = """
 from streambss.daemon.pipeline import Pipeline
+from streambss.daemon.publisher import Publisher
+Publisher.wants_utterances = False
 real = Pipeline.__init__
 def init(self, config, source, *rest):
     source.state_key = "room"

@@ -91,7 +91,7 @@ def test_before_anyone_is_known_the_microphone_is_passed_on():
 def test_a_gap_keeps_the_talkers_and_splits_their_utterances():
     dry, mix = trio()
     separator = Separator(2, RATE, speakers=3, utterances=True)
-    separator.restore(learnt()[1])
+    separator.restore(learnt()[1], unbroken=True)
     before = [separator.process(mix[span(5, 8), PAIR]), separator.skip(RATE)]
     after = separate(mix[span(9, 13), PAIR], separator)
     assert after.outputs[0].sample == 4 * RATE
@@ -107,7 +107,7 @@ def test_a_pair_with_a_dead_channel_passes_the_other_on_until_it_is_back():
     mix = mix[:, PAIR]
     mix[span(2, 6), 0] = 0
     separator = Separator(2, RATE, speakers=3)
-    separator.restore(learnt()[1])
+    separator.restore(learnt()[1], unbroken=True)
     result = separate(mix, separator)
     assert result.told("left", "reason") == ["one_microphone"] * 3
     assert result.told("joined", "speaker") == [0, 1, 2] * 2
@@ -136,7 +136,7 @@ def test_a_loudspeaker_gets_no_stream():
 def test_a_state_gives_ids_and_separation_from_the_first_word():
     dry, mix = trio()
     separator = Separator(2, RATE, speakers=3)
-    separator.restore(learnt()[1])
+    separator.restore(learnt()[1], unbroken=True)
     result = separate(mix[span(6, 8), PAIR], separator)
     assert [event.sample for event in result.events if event.type == "joined"] == [0, 0, 0]
     assert all(result.sdr(dry[k, span(6, 8)], k) > 1 for k in range(3))
@@ -154,7 +154,7 @@ def test_a_state_is_only_for_its_own_mode():
 
 def test_after_a_restart_of_the_learner_everyone_keeps_their_id():
     separator = Separator(2, RATE, speakers=3)
-    separator.restore(learnt()[1])
+    separator.restore(learnt()[1], unbroken=True)
     separator.restart_learner()
     result = separate(trio()[1][span(0, 3), PAIR], separator)
     assert result.told("left", "reason") == ["restart"] * 3

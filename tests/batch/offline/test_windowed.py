@@ -46,17 +46,25 @@ def test_streams_stay_with_their_talkers_across_windows_and_silences(short_windo
 
 
 def test_memory_does_not_grow_with_the_recording(tmp_path, short_windows):
-    def peak(repeats):
+    """A window's own work varies with its longest turn. So this goes by what is held between
+    windows, and by the peak after the last, when the streams are written."""
+
+    def held(repeats):
+        def advance(seconds):
+            between.append(tracemalloc.get_traced_memory()[0])
+            tracemalloc.reset_peak()
+
         sf.write(tmp_path / "long.wav", np.tile(overlapping()[1][:, :3], (repeats, 1)), RATE)
+        job, between = Job((tmp_path / "long.wav",), tmp_path / "out", Config(), overwrite=True), []
         tracemalloc.start()
         try:
-            runner.run(Job((tmp_path / "long.wav",), tmp_path / "out", Config(), overwrite=True))
-            return tracemalloc.get_traced_memory()[1]
+            runner.run(job, advance)
+            return np.array([max(between), tracemalloc.get_traced_memory()[1]])
         finally:
             tracemalloc.stop()
 
-    peak(1)  # loads the kernels
-    assert peak(15) - peak(9) < 60 * RATE * 4 / 2  # half of one more minute of one stream
+    held(1)  # loads the kernels
+    assert max(held(9) - held(3)) < 60 * RATE * 4 / 2  # half of one more minute of one stream
 
 
 @pytest.mark.parametrize("method", ["auto", "smm"])
