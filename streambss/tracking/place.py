@@ -14,7 +14,7 @@ from streambss.dsp.kernel import kernel
 LEAST_SIZE_MS = 0.06  # that of the smallest arrays
 OUTWARDS = 0.5  # floors, tables and ceilings scale all delays alike, so that counts this much
 PAIR = 1.5  # times as much as on a ring, a difference of delay counts on two microphones
-PANNED = 1.3  # radians for a unit of distance between gains, where there are no delays to go by
+PANNED = 0.9  # radians for a unit of distance between gains, where there are no delays to go by
 NEAR_DB = 18.0, 9.0  # under the loudest, a delay is chance: in an array, and on spaced microphones
 CLOSE_DB = 5.0, 15.0  # over most others, a microphone is a talker's own: in an array the second
 PANNED_MS = 0.01  # with less delay than this, the levels are a mixer's and not an array's
