@@ -24,6 +24,7 @@ WALKED, LEAST_PIECE = (
 )  # a walker's turn is cut after so far, and so long
 BEFORE, AFTER = 30, 14  # a piece, from which the others are learnt too
 PRE_ROLL, POST_ROLL, FADE_MS = 3, 6, 24
+CLOSE_PRE_ROLL = 10  # on a microphone of their own, a wide margin lets nobody else in
 # Slots' worth of the tracker's: for a stranger's turn to be looked at, and for anyone's to be
 # published although the masks hear nothing in it.
 LEAST_HEARD, SURELY_HEARD = 1.0, 3.0
@@ -117,7 +118,12 @@ class Refiner:
         frames = slice(inside.start * SLOT_FRAMES, inside.stop * SLOT_FRAMES)
         trace.sounded(float(np.quantile(clear[frames].mean(axis=1), 0.75)), len(told))
         output = self._extract(trace, heard, dry, fit, frames)
-        others = [k for k, other in enumerate(traces) if k and other.tracked(told) > tracked]
+        support = [each.tracked(around) for each in traces]
+        others = [
+            k for k, each in enumerate(traces) if support[k] > support[0] and not each.away(told)
+        ]
+        if trace.speaker is None and any(_one_microphone(trace, traces[k]) for k in others):
+            return None
         doubt = tracked / len(told) * (1 if trace.speaker is None else PROVEN_DOUBT)
         if copies.repeats(output, dry, fit.masks[others], frames, doubt):
             return None
@@ -149,7 +155,8 @@ class Refiner:
     def _tell(self, trace: Trace, turn: range, around: range) -> range:
         """The slots of this piece, now that the masks have been heard."""
         whole = trace.turn(trace.pause(*self._pace.pauses))
-        start = whole.start if trace.going_on else whole.start - PRE_ROLL
+        early = CLOSE_PRE_ROLL if trace.talker.close else PRE_ROLL
+        start = whole.start if trace.going_on else whole.start - early
         ends = whole.stop <= turn.stop + AFTER // 2
         stop = min(max(whole.stop, turn.stop) + POST_ROLL, around.stop) if ends else turn.stop
         told = range(max(start, trace.told, around.start), stop)
@@ -176,3 +183,9 @@ class Refiner:
         samples[:fade] *= self._rise
         samples[-fade:] *= self._rise[::-1]
         return samples
+
+
+def _one_microphone(one: Trace, other: Trace) -> bool:
+    """Two sounds that have the same microphone to themselves are one talker's."""
+    a, b = one.talker, other.talker
+    return a.close and b.close and best_microphone(a.home) == best_microphone(b.home)
