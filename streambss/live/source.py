@@ -12,7 +12,7 @@ from streambss.live.layout import PAUSING, RESTING, SPEAKING, Outlet
 from streambss.live.timing import STEP_MS
 from streambss.tracking.measure import SLOT_MS
 from streambss.tracking.person import HISTORY_SLOTS
-from streambss.tracking.place import best_microphone, lead_db
+from streambss.tracking.place import ISOLATED_DB, best_microphone, lead_db
 from streambss.tracking.snapshot import Snapshot, Talker
 
 STEP_S, STEP_SLOTS = STEP_MS / 1000, STEP_MS // SLOT_MS
@@ -23,7 +23,6 @@ SPEAKING_S, PAUSING_S = 0.15, 0.6  # since the tracker heard them, for those rol
 MISSED_S = 3.0  # the longest that the tracker misses a talker who is drowned out
 # After this much speech their stream is still half microphone: in company, and alone.
 HEDGED_S, LEAST_HEDGE = (1.0, 3.0), 0.03
-ISOLATED_DB = 21.0  # over the others, a microphone is as clean as a filter would make it
 DRIFTED = 0.13  # the distance at which what was learnt of them is half trusted
 # Nulling someone takes from what the filters can do against the room, so the absent give way.
 ABSENT_S, FADING_S = 12.0, 3.0  # of the others' speech: until their weight fades, and how fast

@@ -14,14 +14,11 @@ from streambss.refit.dereverb import Dereverb
 from streambss.refit.diary import Diary, Trace
 from streambss.refit.masks import Fit, Guide, Masker, audible
 from streambss.tracking.measure import SLOT_MS
-from streambss.tracking.place import best_microphone, lead_db
+from streambss.tracking.place import ISOLATED_DB, best_microphone, lead_db
 
 FRAME_MS, HOP_MS, TAPER = 64, 16, 1.5
 SLOT_FRAMES = SLOT_MS // HOP_MS
-WALKED, LEAST_PIECE = (
-    0.3,
-    24,
-)  # a walker's turn is cut after so far, and so long
+WALKED, LEAST_PIECE = 0.3, 24  # a walker's turn is cut after so far, and so long
 BEFORE, AFTER = 30, 14  # a piece, from which the others are learnt too
 PRE_ROLL, POST_ROLL, FADE_MS = 3, 6, 24
 CLOSE_PRE_ROLL = 10  # on a microphone of their own, a wide margin lets nobody else in
@@ -32,7 +29,6 @@ PRESENT = 0.03  # the `Fit.presence` at which the masks hear someone
 PROVEN_DOUBT = 2.5  # times a stranger's, that someone with an id is a copy
 # With more talkers than microphones who each have this share of the points, no beam parts them.
 CROWD_SHARE, WIENER_ROUNDS = 0.1, 2
-ISOLATED_DB = 21.0  # over the others, a microphone is as clean as a filter would make it
 
 Read = Callable[[int, int], Real]  # the microphones' samples from one to before another
 

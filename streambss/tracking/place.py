@@ -17,6 +17,7 @@ PAIR = 1.5  # times as much as on a ring, a difference of delay counts on two mi
 PANNED = 0.9  # radians for a unit of distance between gains, where there are no delays to go by
 NEAR_DB = 18.0, 9.0  # under the loudest, a delay is chance: in an array, and on spaced microphones
 CLOSE_DB = 5.0, 15.0  # over most others, a microphone is a talker's own: in an array the second
+ISOLATED_DB = 21.0  # over the others, a microphone is as clean as a filter would make it
 PANNED_MS = 0.01  # with less delay than this, the levels are a mixer's and not an array's
 CLEARLY_DB, NEPERS = 3.0, np.log(10) / 20
 SPACED_MS = 1.0  # the size that is taken for spaced microphones

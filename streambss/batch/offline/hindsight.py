@@ -8,12 +8,12 @@ from streambss.batch.offline import windows
 from streambss.batch.offline.people import Part, Person
 from streambss.dsp import Real
 from streambss.dsp.whole import excerpt
+from streambss.live.source import STEP_SLOTS
 from streambss.live.wiring import Wiring
 from streambss.refit.diary import Diary, Trace
 from streambss.tracking.diarizer import Diarizer
 from streambss.tracking.measure import SLOT_MS, SLOT_S
 
-STEP_SLOTS = 4
 ECHO_LEFT = 0.05  # of its amplitude, after cancelling
 SAME_SEAT = 0.2  # the distance within which a sound without an id is someone who has one
 
